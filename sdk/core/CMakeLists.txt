@@ -1,0 +1,2 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+sluice_add_sdk_library(core ${sources} LIBRARIES Boost::json fmt::fmt Threads::Threads)

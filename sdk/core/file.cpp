@@ -1,0 +1,89 @@
+#include "sluice/file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include "sluice/error.hpp"
+
+namespace sluice {
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) {
+    close(fd_);
+  }
+}
+
+std::string read_file(const std::filesystem::path& path, size_t limit) {
+  const auto unreadable = [&] {
+    return UsageError(fmt::format("{}: {}; name a file that you can read", path.string(),
+                                  std::generic_category().message(errno)));
+  };
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) {
+    throw unreadable();
+  }
+  std::string bytes;
+  std::array<char, 1 << 16> block;
+  while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), block.data(), block.size()))) {
+    if (count < 0) {
+      throw unreadable();
+    }
+    if (bytes.size() + count > limit) {
+      throw UsageError(
+          fmt::format("{}: larger than the limit of {} KiB; check that it is the "
+                      "right file, or split it",
+                      path.string(), limit >> 10));
+    }
+    bytes.append(block.data(), count);
+  }
+  return bytes;
+}
+
+std::string read_text_file(const std::filesystem::path& path, size_t limit) {
+  std::string text = read_file(path, limit);
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    throw UsageError(path.string() + ": saved as UTF-16; save it as UTF-8");
+  }
+  size_t kept = 0;
+  for (size_t i = text.starts_with("\xef\xbb\xbf") ? 3 : 0; i < text.size(); ++i) {
+    if (text[i] != '\r' || text[i + 1] != '\n') {
+      text[kept++] = text[i];
+    }
+  }
+  text.resize(kept);
+  return text;
+}
+
+void write_all(int fd, std::string_view bytes, const std::string& what) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));
+    if (count < 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write " + what);
+    }
+    bytes.remove_prefix(count);
+  }
+}
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  // A fixed name, so that the next write clears away what a kill left behind.
+  const auto draft = path.parent_path() / ("." + path.filename().string() + ".new");
+  try {
+    const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    if (file) {
+      write_all(file.get(), bytes, path.string());
+    }
+    if (!file || fdatasync(file.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+    }
+  } catch (...) {
+    unlink(draft.c_str());
+    throw;
+  }
+}
+
+}  // namespace sluice
