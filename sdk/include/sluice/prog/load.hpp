@@ -1,0 +1,30 @@
+// Programs from whatever a user names: a corpus.db, an execution log, a program, or a folder of
+// these. This blocks: on the loop, give it to a Worker.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sluice/prog/text.hpp"
+
+namespace sluice::prog {
+
+struct LoadedProgram {
+  std::string origin;  // "dir/file", "corpus.db:key" or "log0:line".
+  Program program;
+};
+
+struct Rejection {
+  std::string origin;
+  std::string reason;  // A whole message, which names the origin too.
+};
+
+struct LoadedPrograms {
+  std::vector<LoadedProgram> programs;  // None is empty or too large to run.
+  std::vector<Rejection> rejected;      // The damaged end of a corpus.db is one too.
+};
+
+// Parses leniently. Throws UsageError only if `path` itself cannot be read.
+LoadedPrograms load_programs(const Target& target, const std::string& path);
+
+}  // namespace sluice::prog
