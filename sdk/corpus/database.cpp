@@ -1,0 +1,113 @@
+#include "database.hpp"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <stdexcept>
+
+#include "sluice/error.hpp"
+
+namespace sluice::corpus {
+namespace {
+
+constexpr int kBusyMilliseconds = 30'000;
+
+// SQLite binds a null pointer as NULL, not as an empty value.
+const char* never_null(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
+
+}  // namespace
+
+Statement::Statement(const Database& database, const char* sql)
+    : database_(database), statement_(nullptr, &sqlite3_finalize) {
+  sqlite3_stmt* prepared = nullptr;
+  database.check(sqlite3_prepare_v2(database.handle(), sql, -1, &prepared, nullptr));
+  statement_.reset(prepared);
+}
+
+bool Statement::step() {
+  const int code = sqlite3_step(statement_.get());
+  database_.check(code);
+  return code == SQLITE_ROW;
+}
+
+int64_t Statement::integer(int column) const {
+  return sqlite3_column_int64(statement_.get(), column);
+}
+
+std::string_view Statement::bytes(int column) const {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+  return {data, static_cast<size_t>(sqlite3_column_bytes(statement_.get(), column))};
+}
+
+void Statement::reset() { sqlite3_reset(statement_.get()); }
+
+void Statement::bind(int index, int64_t value) {
+  database_.check(sqlite3_bind_int64(statement_.get(), index, value));
+}
+
+void Statement::bind(int index, std::string_view text) {
+  database_.check(sqlite3_bind_text64(statement_.get(), index, never_null(text), text.size(),
+                                      SQLITE_STATIC, SQLITE_UTF8));
+}
+
+void Statement::bind(int index, Blob blob) {
+  database_.check(sqlite3_bind_blob64(statement_.get(), index, never_null(blob.bytes),
+                                      blob.bytes.size(), SQLITE_STATIC));
+}
+
+Database::Database(std::filesystem::path path, Descriptor lock)
+    : path_(std::move(path)), lock_(std::move(lock)), handle_(nullptr, &sqlite3_close) {
+  const int flags = lock_ ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+  sqlite3* opened = nullptr;
+  const int code = sqlite3_open_v2(path_.c_str(), &opened, flags, nullptr);
+  handle_.reset(opened);
+  check(code);
+  sqlite3_busy_timeout(opened, kBusyMilliseconds);
+}
+
+void Database::execute(const char* sql) const {
+  check(sqlite3_exec(handle(), sql, nullptr, nullptr, nullptr));
+}
+
+int64_t Database::integer(const char* sql) const {
+  Statement query(*this, sql);
+  return query.step() ? query.integer(0) : 0;
+}
+
+void Database::check(int code) const {
+  switch (code) {
+    case SQLITE_OK:
+    case SQLITE_ROW:
+    case SQLITE_DONE:
+      return;
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+      refuse_damaged(sqlite3_errmsg(handle()));
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+      throw std::runtime_error(fmt::format(
+          "{}: {}; all that was saved before is intact: make room on that disk and run again",
+          path_.string(), sqlite3_errmsg(handle())));
+    default:
+      throw std::runtime_error(fmt::format("{}: {}", path_.string(), sqlite3_errmsg(handle())));
+  }
+}
+
+void Database::refuse_damaged(std::string_view detail) const {
+  throw UsageError(
+      fmt::format("{}: not a corpus, or damaged ({}); move it away, or use another "
+                  "--workdir",
+                  path_.string(), detail));
+}
+
+Transaction::Transaction(const Database& database) : database_(database) {
+  database.execute("BEGIN IMMEDIATE");
+}
+
+Transaction::~Transaction() {
+  if (sqlite3_get_autocommit(database_.handle()) == 0) {
+    sqlite3_exec(database_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
+  }
+}
+
+}  // namespace sluice::corpus

@@ -1,0 +1,201 @@
+#include "sluice/corpus/store.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "database.hpp"
+#include "packing.hpp"
+#include "sluice/error.hpp"
+#include "sluice/json.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace sluice::corpus {
+
+BOOST_DESCRIBE_STRUCT(Campaign, (), (basis, kernel, modules, descriptions, report))
+
+namespace {
+
+constexpr const char* kFileName = "corpus.sqlite";
+constexpr const char* kSchema = R"(
+  CREATE TABLE programs(id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, basis TEXT NOT NULL,
+                        confirmed INTEGER NOT NULL, micros INTEGER NOT NULL, text TEXT NOT NULL,
+                        coverage BLOB NOT NULL);
+  CREATE TABLE calls(name TEXT PRIMARY KEY, executions INTEGER NOT NULL,
+                     unfinished INTEGER NOT NULL, results BLOB NOT NULL,
+                     held_back TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE campaign(id INTEGER PRIMARY KEY CHECK (id = 1), basis TEXT NOT NULL,
+                        json TEXT NOT NULL);
+)";
+
+// 0 for a file in which nothing was ever committed.
+int64_t checked_version(const Database& database) {
+  const int64_t version = database.integer("PRAGMA user_version");
+  if (version > kFormatVersion) {
+    throw UsageError(fmt::format(
+        "{}: its format is version {}, and this Sluice reads up to {}; use a newer Sluice, or "
+        "another --workdir",
+        database.path().string(), version, kFormatVersion));
+  }
+  if (version <= 0 && database.integer("SELECT count(*) FROM sqlite_schema") != 0) {
+    database.refuse_damaged("it has no format version");
+  }
+  return version;
+}
+
+std::unique_ptr<Database> open_to_read(const std::filesystem::path& workdir) {
+  if (std::filesystem::exists(workdir / kFileName)) {
+    auto database = std::make_unique<Database>(workdir / kFileName);
+    if (checked_version(*database) > 0) {
+      return database;
+    }
+  }
+  throw UsageError(fmt::format(
+      "{}: there is no corpus here; run 'sluice fuzz' first, or name its folder with --workdir",
+      workdir.string()));
+}
+
+// On a file of its own: closing any descriptor of the database would drop SQLite's locks.
+Descriptor lock_for_writing(const std::filesystem::path& workdir) {
+  std::error_code error;
+  std::filesystem::create_directories(workdir, error);
+  Descriptor lock(open((workdir / "corpus.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!lock) {
+    error = error ? error : std::error_code(errno, std::generic_category());
+    throw UsageError(fmt::format("{}: cannot write there: {}; use another --workdir",
+                                 workdir.string(), error.message()));
+  }
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    throw UsageError(
+        fmt::format("{}: another Sluice is using this workdir; stop it, or use another --workdir",
+                    workdir.string()));
+  }
+  return lock;
+}
+
+std::unique_ptr<Database> open_to_write(const std::filesystem::path& workdir) {
+  auto database = std::make_unique<Database>(workdir / kFileName, lock_for_writing(workdir));
+  const int64_t version = checked_version(*database);
+  // A commit to the log survives the death of the process without a wait for the disk.
+  database->execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+  if (version <= 0) {
+    const Transaction transaction(*database);
+    database->execute(kSchema);
+    database->execute(fmt::format("PRAGMA user_version = {}", kFormatVersion).c_str());
+    transaction.commit();
+  }
+  return database;
+}
+
+void visit_programs(const Database& database, std::string_view condition,
+                    const std::function<void(Entry&)>& visit) {
+  const std::string sql = fmt::format(
+      "SELECT id, text, basis, micros, coverage FROM programs {} ORDER BY id", condition);
+  for (Statement row(database, sql.c_str()); row.step();) {
+    Entry entry{.id = row.integer(0),
+                .text = std::string(row.bytes(1)),
+                .basis = std::string(row.bytes(2)),
+                .micros = static_cast<uint32_t>(row.integer(3))};
+    if (!unpack_coverage(row.bytes(4), entry)) {
+      database.refuse_damaged(fmt::format("the coverage of program {}", entry.id));
+    }
+    visit(entry);
+  }
+}
+
+void write_programs(const Database& database, const std::vector<Entry>& entries) {
+  Statement upsert(database, R"(
+    INSERT INTO programs(hash, basis, confirmed, micros, text, coverage) VALUES (?, ?, ?, ?, ?, ?)
+    ON CONFLICT(hash) DO UPDATE
+    SET (basis, confirmed, micros, coverage) =
+        (excluded.basis, excluded.confirmed, excluded.micros, excluded.coverage)
+    WHERE excluded.basis != '')");
+  for (const Entry& entry : entries) {
+    XXH128_canonical_t hash;
+    XXH128_canonicalFromHash(&hash, XXH3_128bits(entry.text.data(), entry.text.size()));
+    const std::string coverage = pack_coverage(entry);
+    upsert.with(Blob{{reinterpret_cast<const char*>(hash.digest), sizeof(hash)}}, entry.basis,
+                !entry.reaches.empty(), entry.micros, entry.text, Blob{coverage});
+    upsert.step();
+  }
+}
+
+void write_calls(const Database& database, const std::map<std::string, CallStats>& calls) {
+  Statement replace(database, "REPLACE INTO calls VALUES (?, ?, ?, ?, ?)");
+  for (const auto& [name, stats] : calls) {
+    const std::string results = pack_results(stats);
+    replace.with(name, stats.executions, stats.unfinished, Blob{results}, stats.held_back).step();
+  }
+}
+
+}  // namespace
+
+Reader::Reader(const std::filesystem::path& workdir) : Reader(open_to_read(workdir)) {}
+Reader::Reader(std::unique_ptr<Database> database) : database_(std::move(database)) {}
+Reader::Reader(Reader&&) noexcept = default;
+Reader::~Reader() = default;
+
+std::optional<Campaign> Reader::campaign() const {
+  Statement row(database(), "SELECT json FROM campaign");
+  if (!row.step()) {
+    return std::nullopt;
+  }
+  try {
+    return from_json<Campaign>(row.bytes(0));
+  } catch (const std::exception& error) {
+    database().refuse_damaged(error.what());
+  }
+}
+
+void Reader::each(const std::function<void(Entry&)>& visit) const {
+  visit_programs(database(), "", visit);
+}
+
+void Reader::each_confirmed(const std::function<void(Entry&)>& visit) const {
+  visit_programs(database(), "WHERE confirmed AND basis = (SELECT basis FROM campaign)", visit);
+}
+
+std::map<std::string, CallStats> Reader::calls() const {
+  std::map<std::string, CallStats> calls;
+  Statement row(database(), "SELECT name, executions, unfinished, results, held_back FROM calls");
+  while (row.step()) {
+    CallStats& stats = calls[std::string(row.bytes(0))];
+    stats.executions = row.integer(1);
+    stats.unfinished = row.integer(2);
+    stats.held_back = row.bytes(4);
+    if (!unpack_results(row.bytes(3), stats)) {
+      database().refuse_damaged(fmt::format("the results of {}", row.bytes(0)));
+    }
+  }
+  return calls;
+}
+
+Store::Store(const std::filesystem::path& workdir) : Reader(open_to_write(workdir)) {}
+
+void Store::begin(const Campaign& campaign) {
+  const std::string json = to_json(campaign);
+  const Transaction transaction(database());
+  Statement(database(), "DELETE FROM calls WHERE ? NOT IN (SELECT basis FROM campaign)")
+      .with(campaign.basis)
+      .step();
+  Statement(database(), "REPLACE INTO campaign VALUES (1, ?, ?)").with(campaign.basis, json).step();
+  transaction.commit();
+}
+
+size_t Store::write(const Batch& batch) {
+  constexpr const char* kLastId = "SELECT max(id) FROM programs";
+  const Transaction transaction(database());
+  const int64_t before = database().integer(kLastId);
+  write_programs(database(), batch.entries);
+  write_calls(database(), batch.calls);
+  const int64_t after = database().integer(kLastId);
+  transaction.commit();
+  return after - before;
+}
+
+}  // namespace sluice::corpus
