@@ -12,7 +12,7 @@
 #define SLUICE_VM_COPY "vm.copy/1"
 /* To a machine. Payload: arguments, each ended by NUL. Result: sluice_vm_process. */
 #define SLUICE_VM_SPAWN "vm.spawn/1"
-/* To a machine, after contact is lost. Result: a sluice_vm_fate. */
+/* To a machine, after contact is lost. Result: a sluice_vm_fate, and perhaps a message. */
 #define SLUICE_VM_FATE "vm.fate/1"
 /* To a machine; optional. Makes the kernel print its stacks on the console. */
 #define SLUICE_VM_DIAGNOSE "vm.diagnose/1"

@@ -1,0 +1,1 @@
+sluice_add_sdk_library(backend cancellation.cpp child.cpp serve.cpp ssh.cpp LIBRARIES Sluice::core)

@@ -1,0 +1,1 @@
+sluice_add_sdk_library(kernel kernel.cpp LIBRARIES Sluice::core)

@@ -1,0 +1,128 @@
+#include "sluice/kernel/kernel.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <initializer_list>
+#include <sstream>
+
+#include "sluice/error.hpp"
+#include "sluice/file.hpp"
+
+namespace sluice {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path first_file(std::initializer_list<fs::path> candidates) {
+  for (const fs::path& candidate : candidates) {
+    std::error_code ignored;
+    if (fs::is_regular_file(candidate, ignored)) {
+      return candidate;
+    }
+  }
+  return {};
+}
+
+// An out-of-tree build links to its source; otherwise the two folders are one.
+fs::path source_of(const fs::path& build) {
+  for (const fs::path& folder : {build / "source", build}) {
+    if (!first_file({folder / "Kconfig"}).empty()) {
+      return fs::canonical(folder);
+    }
+  }
+  return {};
+}
+
+Kernel in_folder(const fs::path& build) {
+  return {first_file({build / "arch/x86/boot/bzImage", build / "bzImage", build / "vmlinux"}),
+          first_file({build / "vmlinux"}), first_file({build / ".config", build / "config"}), build,
+          source_of(build)};
+}
+
+Kernel around_image(const fs::path& image) {
+  const fs::path folder = image.parent_path();
+  const std::string name = image.filename();
+  Kernel kernel;
+  if (image.string().ends_with("/arch/x86/boot/bzImage")) {
+    kernel = in_folder(folder.parent_path().parent_path().parent_path());
+  } else if (name == "vmlinux" || name == "bzImage") {
+    kernel = in_folder(folder);
+  } else if (name.starts_with("bzImage") || name.starts_with("vmlinu")) {
+    const std::string suffix = name.substr(std::min(name.size(), sizeof("bzImage") - 1));
+    const std::string vmlinux = "vmlinux" + suffix;
+    kernel.vmlinux =
+        first_file({folder / vmlinux, "/usr/lib/debug" / folder.relative_path() / vmlinux});
+    kernel.config = first_file({folder / ("config" + suffix)});
+  }
+  kernel.image = image;
+  return kernel;
+}
+
+enum class ImageFormat { unreadable, unknown, bz_image, elf };
+
+ImageFormat format_of(const fs::path& image) {
+  constexpr size_t kSetupMagicAt = 0x202;  // Documentation/arch/x86/boot.rst
+  std::array<char, kSetupMagicAt + 4> bytes{};
+  const Descriptor file(open(image.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file || read(file.get(), bytes.data(), bytes.size()) < 0) {
+    return ImageFormat::unreadable;
+  }
+  const std::string_view head(bytes.data(), bytes.size());
+  if (head.ends_with("HdrS")) {
+    return ImageFormat::bz_image;
+  }
+  return head.starts_with("\177ELF") ? ImageFormat::elf : ImageFormat::unknown;
+}
+
+}  // namespace
+
+Kernel find_kernel(const fs::path& path, const char* option) {
+  const auto problem = [&](const fs::path& file, std::string_view text) {
+    return OptionError(option, fmt::format("{}: {}", file.string(), text));
+  };
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  if (error) {
+    throw problem(path, error.message() + "; name a kernel build folder or a bzImage");
+  }
+  Kernel kernel = fs::is_directory(real) ? in_folder(real) : around_image(real);
+  if (kernel.image.empty()) {
+    throw problem(path, kernel.config.empty()
+                            ? "holds no arch/x86/boot/bzImage; name a kernel build folder"
+                            : "the kernel is configured but not built; run 'make bzImage' there");
+  }
+  const ImageFormat format = format_of(kernel.image);
+  if (format == ImageFormat::unreadable) {
+    throw problem(kernel.image, "cannot be read; check its permissions");
+  }
+  if (format == ImageFormat::unknown) {
+    throw problem(kernel.image,
+                  "not an x86 kernel; name a bzImage or vmlinux, unpacked if it is in an archive");
+  }
+  if (format == ImageFormat::elf) {
+    kernel.vmlinux = kernel.image;
+  }
+  return kernel;
+}
+
+std::map<std::string, std::string> read_kernel_config(const Kernel& kernel) {
+  constexpr size_t kLimit = 16 << 20;
+  std::map<std::string, std::string> options;
+  std::istringstream lines(kernel.config.empty() ? "" : read_text_file(kernel.config, kLimit));
+  for (std::string line; std::getline(lines >> std::ws, line);) {
+    const size_t equals = line.find('=');
+    if (line.starts_with("CONFIG_") && equals != std::string::npos) {
+      std::string value = line.substr(equals + 1);
+      value.erase(value.find_last_not_of("\" \t") + 1);
+      if (value != "n") {
+        options[line.substr(0, equals)] = value.substr(value.starts_with('"') ? 1 : 0);
+      }
+    }
+  }
+  return options;
+}
+
+}  // namespace sluice
