@@ -40,6 +40,10 @@ std::vector<int64_t> Options::integers(std::string_view key) const {
   return get<std::vector<int64_t>>(key);
 }
 
+std::vector<double> Options::numbers(std::string_view key) const {
+  return get<std::vector<double>>(key);
+}
+
 std::chrono::milliseconds Options::duration(std::string_view key) const {
   return has(key) ? parse_duration(text(key)) : std::chrono::milliseconds(0);
 }

@@ -26,6 +26,7 @@ class Options {
   std::string text(std::string_view key) const;
   std::vector<std::string> texts(std::string_view key) const;
   std::vector<int64_t> integers(std::string_view key) const;
+  std::vector<double> numbers(std::string_view key) const;
   // For a string of format "duration".
   std::chrono::milliseconds duration(std::string_view key) const;
 

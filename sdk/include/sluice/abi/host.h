@@ -1,5 +1,5 @@
 /* What the host does for a component. Each component has a table of its own, which it passes back
- * as `host`. Once it is destroyed, none of its tasks, callbacks or listeners is run any more. */
+ * as `host`. Once the run is ending, no task, callback or listener is run any more. */
 #pragma once
 
 #include "sluice/abi/flow.h"

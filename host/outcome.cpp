@@ -1,0 +1,72 @@
+#include "host/outcome.hpp"
+
+#include <algorithm>
+#include <array>
+#include <boost/locale/encoding_utf.hpp>
+#include <cmath>
+
+namespace sluice::host {
+namespace {
+
+struct VerdictRow {
+  std::string_view name;
+  int gravity;
+};
+
+// By exit code.
+constexpr std::array<VerdictRow, 4> kVerdicts{
+    {{"clean", 0}, {"bug", 3}, {"usage", 2}, {"inconclusive", 1}}};
+
+}  // namespace
+
+void Outcome::judge(uint32_t verdict, std::string_view reason) {
+  const std::lock_guard lock(mutex_);
+  verdict = std::min<uint32_t>(verdict, SLUICE_INCONCLUSIVE);
+  if (kVerdicts[verdict].gravity > kVerdicts[verdict_].gravity) {
+    verdict_ = verdict;
+  }
+  if (verdict >= SLUICE_USAGE && error_.empty()) {
+    error_ = reason;
+  }
+}
+
+uint32_t Outcome::verdict() const {
+  const std::lock_guard lock(mutex_);
+  return verdict_;
+}
+
+std::string_view Outcome::verdict_name() const { return kVerdicts[verdict()].name; }
+
+std::vector<Counter> Outcome::totals(uint32_t flag) const {
+  std::vector<Counter> totals;
+  for (const Counter& counter : counters) {
+    if ((counter.flags & flag) == 0) {
+      continue;
+    }
+    if (const auto same = std::ranges::find(totals, counter.name, &Counter::name);
+        same != totals.end()) {
+      same->value += counter.value;
+    } else {
+      totals.push_back(counter);
+    }
+  }
+  return totals;
+}
+
+std::string Outcome::to_json(double seconds) const {
+  boost::json::object object{{"verdict", verdict_name()}};
+  if (const std::lock_guard lock(mutex_); !error_.empty()) {
+    object["error"] = error_;
+  }
+  object["seconds"] = std::round(seconds * 1000) / 1000;
+  for (const Counter& total : totals(SLUICE_COUNTER_SUMMARY)) {
+    object[total.name] = total.value;
+  }
+  for (const auto& [key, value] : summary) {
+    object.emplace(key, value);
+  }
+  // Drops bytes that are not UTF-8: a guest or a file name may have put some in a string.
+  return boost::locale::conv::utf_to_utf<char>(boost::json::serialize(object));
+}
+
+}  // namespace sluice::host

@@ -1,0 +1,52 @@
+// What a command has to say: its counters, its verdict and its summary.
+#pragma once
+
+#include <boost/json.hpp>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "sluice/abi/host.h"
+
+namespace sluice::host {
+
+struct Counter {
+  std::string component;
+  std::string name;
+  std::string help;
+  uint32_t flags = 0;
+  int64_t value = 0;
+};
+
+// Where components' words go.
+class Output {
+ public:
+  virtual ~Output() = default;
+  virtual void log(uint32_t level, std::string_view component, std::string_view text) = 0;
+  virtual void print(std::string_view text) = 0;
+};
+
+class Outcome {
+ public:
+  // Any thread. The first reason is the summary's error.
+  void judge(uint32_t verdict, std::string_view reason);
+  uint32_t verdict() const;
+  std::string_view verdict_name() const;
+
+  // The sum, by name, of the counters that have the flag, in the order of their making.
+  std::vector<Counter> totals(uint32_t flag) const;
+  std::string to_json(double seconds) const;
+
+  std::deque<Counter> counters;
+  std::map<std::string, std::string> progress;  // By component.
+  boost::json::object summary;
+
+ private:
+  mutable std::mutex mutex_;
+  uint32_t verdict_ = SLUICE_CLEAN;
+  std::string error_;
+};
+
+}  // namespace sluice::host
