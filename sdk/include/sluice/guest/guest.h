@@ -50,11 +50,11 @@ const char* guest_enter_sandbox(uint32_t sandbox, uint32_t features, unsigned nu
 
 /* Makes this process a worker: it leads a process group, is the first to go when memory runs out,
  * and stands in a new, empty folder. The folder of the worker before it is removed, so a sandbox
- * has one worker at a time. For a clean run, fork a new worker. */
+ * has one worker at a time. For a clean run, fork a new worker. On failure, replace the sandbox. */
 const char* guest_set_up_worker(void);
 
 /* Undoes what a program did to the folder, the working directory and the packet queue, and what
- * its pseudo-calls left. Costs two system calls if that was nothing. Call it in the worker, after
+ * its pseudo-calls left. Costs three system calls if that was nothing. Call it in the worker, after
  * closing the program's descriptors. On false, replace the worker. */
 bool guest_reset_worker(void);
 
@@ -104,7 +104,7 @@ int guest_arm_fault(unsigned nth);
 /* Takes that descriptor, and tells whether the fault was injected. */
 bool guest_disarm_fault(int fd);
 
-/* Takes SLUICE_MAX_ARGUMENTS values, and returns as syscall() does. */
+/* Takes SLUICE_MAX_ARGUMENTS values, and returns as syscall() does. Needs 64 KiB of stack. */
 typedef long guest_pseudo_function(const uint64_t* arguments);
 
 typedef struct guest_pseudo_call {
@@ -116,6 +116,9 @@ typedef struct guest_pseudo_call {
 
 /* `name` is without its $variant. NULL if there is no such call. */
 const guest_pseudo_call* guest_find_pseudo_call(const char* name, int argument_count);
+
+/* If set, called in a pseudo-call's thread after long preparation, whose coverage is noise. */
+extern void (*guest_restart_coverage)(void);
 
 /* Guarded: a bad pointer gives EFAULT. */
 long guest_run_pseudo_call(guest_pseudo_function* function, const uint64_t* arguments);
