@@ -11,6 +11,8 @@
 #define SLUICE_CRASH_FILE "crash.file/1"
 // Payload: a CrashCursor. Result: the first Crash filed after it, whenever that happens.
 #define SLUICE_CRASH_NEXT "crash.next/1"
+// Payload: a CrashQuery. Result: an array of StoredCrash, earlier runs included, latest first.
+#define SLUICE_CRASH_LIST "crash.list/1"
 
 namespace sluice {
 
@@ -23,7 +25,8 @@ BOOST_DESCRIBE_STRUCT(CrashScan, (), (found, offset))
 // The end of a machine, as its runner saw it.
 struct Incident {
   // "kernel_crash" or "kernel_hang", which are bugs; "agent_death", "lost_transport", "vmm_exit"
-  // or "preemption", which are not. A report on the console makes any of them a kernel crash.
+  // or "preemption", which are not. A report on the console overrides this. Stacks of blocked
+  // tasks (SysRq w) give a kernel_hang its title.
   std::string failure;
   std::string detail;  // What the runner knows beyond that, in a line.
   uint32_t machine = 0;
@@ -59,5 +62,27 @@ struct CrashCursor {
   uint64_t after = 0;
 };
 BOOST_DESCRIBE_STRUCT(CrashCursor, (), (after))
+
+struct CrashQuery {
+  std::string id;  // Empty: every crash, without its texts. Otherwise that one, with them.
+};
+BOOST_DESCRIBE_STRUCT(CrashQuery, (), (id))
+
+struct StoredCrash {
+  std::string id;  // The name of its folder.
+  std::string title;
+  std::string dir;
+  uint64_t count = 0;
+  int64_t last_seen = 0;  // Seconds since 1970.
+  bool has_program = false;
+  bool has_c_program = false;
+  std::string report;  // Of the latest occurrence. The log may hold any bytes.
+  std::string log;
+  std::string program;  // The reproducers.
+  std::string c_program;
+};
+BOOST_DESCRIBE_STRUCT(StoredCrash, (),
+                      (id, title, dir, count, last_seen, has_program, has_c_program, report, log,
+                       program, c_program))
 
 }  // namespace sluice

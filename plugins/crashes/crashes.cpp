@@ -1,0 +1,164 @@
+// The component that serves the kinds in crash.hpp.
+#include <algorithm>
+#include <deque>
+
+#include "clerk.hpp"
+#include "factories.hpp"
+#include "sluice/json.hpp"
+#include "sluice/plugin.hpp"
+#include "sluice/worker.hpp"
+
+namespace sluice::crashes {
+namespace {
+
+// A listener that falls further behind than this misses crashes.
+constexpr size_t kRemembered = 64;
+
+template <class T>
+Result json_result(const T& value) {
+  return Result::success(Data::of_text(to_json(value)));
+}
+
+class Crashes final : public Executor {
+ public:
+  static constexpr const char* manifest = R"json({
+    "name": "crashes",
+    "summary": "Finds kernel reports in console text, titles them and stores them",
+    "executor": ["crash.scan/1", "crash.file/1", "crash.next/1", "crash.list/1"],
+    "options": {
+      "workdir": {"type": "string", "format": "path", "required": true,
+                  "help": "Bugs go in crashes/ below it, and other failures in failures/"},
+      "kernel": {"type": "string", "format": "existing-path",
+                 "help": "The kernel's build folder or image, for source lines in reports"},
+      "modules": {"type": "array", "items": {"type": "string", "format": "existing-path"},
+                  "help": "Modules (.ko), for source lines in reports"},
+      "stop_on_crash": {"type": "boolean", "default": false, "help": "End the run at the first bug"},
+      "suppressions": {"type": "array", "items": {"type": "string"},
+                       "help": "A crash whose title or console matches one of these regular expressions restarts its machine, but is not a bug"},
+      "ignores": {"type": "array", "items": {"type": "string"},
+                  "help": "A report whose first line matches one of these regular expressions is not noticed"},
+      "max_logs": {"type": "integer", "minimum": 2, "maximum": 10000, "default": 20,
+                   "help": "Logs kept for each title: the first, and the latest"},
+      "max_titles": {"type": "integer", "minimum": 1, "default": 1000,
+                     "help": "Titles with a folder of their own; further ones share one"}
+    }
+  })json";
+
+  struct Settings {
+    Settings(Context& /*context*/, const Options& given)
+        : options(given),
+          reader(given.texts("ignores"), given.texts("suppressions")),
+          lines(given) {}
+
+    Options options;
+    Reader reader;
+    SourceLines lines;
+  };
+
+  Crashes(Context& context, Settings settings)
+      : context_(context),
+        settings_(std::move(settings)),
+        store_(settings_.options.text("workdir"),
+               {.logs = static_cast<size_t>(settings_.options.integer("max_logs")),
+                .titles = static_cast<size_t>(settings_.options.integer("max_titles"))}),
+        clerk_(context, settings_.reader, settings_.lines, store_),
+        bugs_(context.counter("crashes", "Kernel crashes and hangs", SLUICE_COUNTER_STATUS)),
+        failures_(context.counter("failures", "Machines lost to something else, or suppressed")),
+        filed_(context),
+        worker_(std::in_place, context),
+        jobs_(context) {}
+
+  void submit(Request request) override {
+    if (request.kind() == SLUICE_CRASH_SCAN) {
+      request.finish(json_result(scan(request.payload().text())));
+    } else if (!worker_) {
+      request.finish({});
+    } else if (request.kind() == SLUICE_CRASH_FILE) {
+      jobs_.spawn(file(std::move(request)));
+    } else if (request.kind() == SLUICE_CRASH_NEXT) {
+      jobs_.spawn(next(std::move(request)));
+    } else if (request.kind() == SLUICE_CRASH_LIST) {
+      jobs_.spawn(list(std::move(request)));
+    } else {
+      request.refuse_kind();
+    }
+  }
+
+  void stop() {
+    worker_.reset();  // What is being filed reaches the disk, and counts.
+    boost::json::array summary;
+    for (const Crash& bug : clerk_.bugs()) {
+      summary.push_back({{"title", bug.title}, {"count", bug.count}, {"dir", bug.dir}});
+    }
+    context_.summarise("crashes", boost::json::serialize(summary));
+  }
+
+ private:
+  CrashScan scan(std::string_view text) {
+    // Caller ids cannot be switched off: once they are seen, a line without one is a program's.
+    if (least_mark_ == Mark::none && best_mark(text) == Mark::caller) {
+      least_mark_ = Mark::caller;
+    }
+    const auto offset = settings_.reader.scan(text, least_mark_);
+    return {offset.has_value(), offset.value_or(0)};
+  }
+
+  Task<> file(Request request) {
+    auto filing = worker_->run([this, payload = request.payload()] {
+      return clerk_.file(from_json<Incident>(payload.text()));
+    });
+    const Crash crash = co_await filing;
+    request.finish(json_result(crash));
+    if (crash.sequence == 0) {
+      failures_ += crash.log.empty() ? 0 : 1;
+      co_return;
+    }
+    ++bugs_;
+    recent_.push_back(crash);
+    if (recent_.size() > kRemembered) {
+      recent_.pop_front();
+    }
+    filed_.notify();
+    if (settings_.options.flag("stop_on_crash")) {
+      context_.post([this] { context_.stop(); });
+    }
+  }
+
+  Task<> next(Request request) {
+    const uint64_t after = from_json<CrashCursor>(request.payload().text()).after;
+    while (recent_.empty() || recent_.back().sequence <= after) {
+      co_await filed_.wait();
+    }
+    request.finish(json_result(*std::ranges::upper_bound(recent_, after, {}, &Crash::sequence)));
+  }
+
+  Task<> list(Request request) {
+    auto listing = worker_->run([this, payload = request.payload()] {
+      try {
+        return json_result(store_.list(from_json<CrashQuery>(payload.text())));
+      } catch (const std::exception& error) {
+        return Result::failure(error.what());
+      }
+    });
+    Result result = co_await listing;
+    request.finish(std::move(result));
+  }
+
+  Context& context_;
+  Settings settings_;
+  Store store_;  // This and the clerk belong to the worker.
+  Clerk clerk_;
+  int64_t& bugs_;
+  int64_t& failures_;
+  Mark least_mark_ = Mark::none;
+  std::deque<Crash> recent_;
+  Event filed_;
+  std::optional<Worker> worker_;
+  Jobs jobs_;
+};
+
+}  // namespace
+
+const sluice_factory* crashes_factory() { return factory<Crashes>(); }
+
+}  // namespace sluice::crashes

@@ -1,0 +1,45 @@
+// Finds the kernel's reports in console text. Any thread; time is linear in the text.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "console.hpp"
+
+namespace sluice::crashes {
+
+struct Report {
+  size_t offset = 0;  // Of its header in the console text.
+  std::string title;
+  std::string failure;
+  std::string text;        // Printable, without prefixes and without other tasks' lines.
+  std::string corruption;  // Why it cannot be trusted, or empty.
+};
+
+class Reader {
+ public:
+  // Both are RE2 patterns. Throws OptionError for a bad one.
+  explicit Reader(std::span<const std::string> ignores = {},
+                  std::span<const std::string> suppressions = {});
+  Reader(Reader&&) noexcept;
+  ~Reader();
+
+  // The offset of the first header. Lines marked less than `least` are not the kernel's.
+  std::optional<size_t> scan(std::string_view text, Mark least = Mark::none) const;
+  // Whether any line looks like a header, ignored or not.
+  bool has_header(std::string_view text) const;
+  // The first report.
+  std::optional<Report> read(std::string_view console) const;
+  // The blocked task that explains a hang, from stacks that the kernel was asked for.
+  std::optional<Report> read_diagnosis(std::string_view console) const;
+  bool suppresses(std::string_view title, std::string_view console) const;
+
+ private:
+  struct Patterns;
+  std::unique_ptr<const Patterns> patterns_;
+};
+
+}  // namespace sluice::crashes

@@ -1,0 +1,49 @@
+// Crashes on disk, in syzkaller's layout. Every method blocks; use one thread at a time.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sluice/crash.hpp"
+#include "sluice/file.hpp"
+
+namespace sluice::crashes {
+
+struct Occurrence {
+  std::string title;
+  std::string log;
+  std::string report;
+  std::string machine_info;
+};
+
+class Store {
+ public:
+  struct Limits {
+    size_t logs = 0;    // For each title.
+    size_t titles = 0;  // On each shelf. Further ones share a folder.
+  };
+  enum class Shelf { bugs, failures };
+
+  // Throws UsageError if another process has the store, or a newer Sluice wrote it.
+  Store(std::filesystem::path workdir, Limits limits);
+
+  std::filesystem::path folder(Shelf shelf, std::string_view title) const;
+  // Returns the path of the log. Throws std::system_error, and leaves what was there readable.
+  std::filesystem::path add(Shelf shelf, Occurrence occurrence);
+  // The bugs, latest first.
+  std::vector<StoredCrash> list(const CrashQuery& query) const;
+
+ private:
+  std::filesystem::path write(const std::filesystem::path& folder,
+                              const Occurrence& occurrence) const;
+  void check_format() const;
+  void remove_drafts() const;
+
+  std::filesystem::path workdir_;
+  Limits limits_;
+  Descriptor lock_;
+};
+
+}  // namespace sluice::crashes

@@ -1,0 +1,74 @@
+// Source lines and inlined calls, through libdw.
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "elf.hpp"
+
+namespace sluice::symbols {
+
+// Address ranges that nest or are disjoint, each with a number.
+class NestedRanges {
+ public:
+  static constexpr int kNone = -1;
+
+  // Of equal ranges, add the outer first.
+  void add(Dwarf_Die& die, int number);
+  void finish();
+  int innermost(uint64_t address) const;
+
+ private:
+  struct Range {
+    uint64_t low;
+    uint64_t high;
+    int number;
+    int enclosing;
+  };
+
+  std::vector<Range> ranges_;
+};
+
+class Dwarf {
+ public:
+  Dwarf(const std::filesystem::path& path, const Elf& elf);
+
+  bool empty() const { return units_.empty(); }
+  std::vector<Frame> frames(uint64_t address);
+  std::string root_of(std::string_view file);
+  std::string build_folder();
+
+ private:
+  // A function, or an inlined call of one.
+  struct Scope {
+    Dwarf_Die die;
+    int caller;
+  };
+  // A compiled file. Its scopes are read when first asked for: dwarf_getscopes() would walk the
+  // whole unit for every address.
+  struct Unit {
+    Dwarf_Die die;
+    bool read = false;
+    std::vector<Scope> scopes;
+    NestedRanges ranges;
+  };
+  struct Shift {
+    Elf::Section section;
+    uint64_t by;
+  };
+
+  static void read_scopes(Unit& unit, Dwarf_Die& parent, int caller, int depth);
+  Frame call_site(Unit& unit, Dwarf_Die& call);
+  std::string_view absolute(Unit& unit, const char* file);
+
+  std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;
+  std::vector<Shift> shifts_;  // libdwfl gives a module's sections addresses of its own.
+  std::vector<Unit> units_;
+  NestedRanges unit_ranges_;
+  std::unordered_set<std::string> paths_;
+  std::unordered_map<const char*, std::string_view> path_of_;
+};
+
+}  // namespace sluice::symbols

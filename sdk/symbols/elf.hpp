@@ -1,0 +1,57 @@
+// Sections, symbols and machine code, through libelf.
+#pragma once
+
+#include <gelf.h>
+
+#include <map>
+
+#include "sluice/file.hpp"
+#include "sluice/symbols/binary.hpp"
+
+namespace sluice::symbols {
+
+class Elf {
+ public:
+  struct Section {
+    uint64_t address = 0;
+    uint64_t size = 0;
+  };
+
+  explicit Elf(const std::filesystem::path& path);
+
+  const std::string& name() const { return name_; }
+  std::string build_id() const;
+  uint64_t text_address() const { return text_address_; }
+  // Those with code, by their index in the file.
+  const std::map<size_t, Section>& code() const { return code_; }
+  const std::vector<Function>& functions() const { return functions_; }
+  std::vector<uint64_t> coverage_points() const;
+
+ private:
+  struct Header : GElf_Shdr {
+    size_t index;
+    std::string_view name;
+  };
+
+  void read_headers();
+  void place_code();
+  void read_symbols();
+  void read_module_name();
+  Elf_Data* data(size_t section) const;
+  std::string_view bytes(size_t section) const;
+  void find_linked_calls(std::vector<uint64_t>& points) const;
+  void find_relocated_calls(std::vector<uint64_t>& points) const;
+
+  Descriptor file_;
+  std::unique_ptr<::Elf, decltype(&elf_end)> elf_;
+  bool module_ = false;
+  std::string name_ = "vmlinux";
+  std::vector<Header> headers_;
+  std::map<size_t, Section> code_;
+  uint64_t text_address_ = 0;
+  std::vector<Function> functions_;
+  size_t hook_symbol_ = 0;
+  uint64_t hook_address_ = 0;
+};
+
+}  // namespace sluice::symbols
