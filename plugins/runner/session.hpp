@@ -1,0 +1,108 @@
+// The conversation with the agent of one boot: the handshake, the requests in flight, and whether
+// it still answers.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "channel.hpp"
+#include "history.hpp"
+#include "settings.hpp"
+#include "sluice/task.hpp"
+#include "wire.hpp"
+
+namespace sluice::runner {
+
+// Why a conversation cannot go on. What that means is for the Machine to find out.
+struct Trouble {
+  enum class Symptom { silence, overdue, closed, garbage, resignation };
+
+  Symptom symptom;
+  std::string detail;
+};
+
+// Whether a guest can be given this request. If not, it is finished with the reason.
+bool admit(Request& request);
+
+class Session {
+ public:
+  // `news` is told of the handshake, of trouble, and when nothing is left unanswered.
+  Session(Surroundings& around, uint32_t slot, Data process, Event& news);
+
+  uint32_t slot() const { return slot_; }
+  const std::optional<Greeting>& guest() const { return guest_; }
+  const std::optional<Trouble>& trouble() const { return trouble_; }
+  std::string_view errors() const { return channel_.errors(); }
+  bool fresh() const { return next_id() == 1; }
+  bool idle() const { return unanswered_ == 0; }
+  bool has_answered() const { return answered_ > 0; }
+  double rate() const { return rate_; }
+  // A time for a guest at native speed, stretched for this one.
+  Duration scaled(Duration time) const;
+
+  // `callback` is called whenever there is room for a batch of requests.
+  void on_room(std::function<void()> callback) { on_room_ = std::move(callback); }
+  bool has_room() const { return !closed_ && lengthy_ == 0 && unanswered_ < depth_; }
+  // Takes an admitted request. It goes out with the next flush().
+  void send(Request request);
+  void flush() { channel_.flush(); }
+
+  // Takes in what has already arrived, and nothing later.
+  void close();
+
+  // What the conversation leaves behind.
+  struct Remains {
+    std::vector<Request> running;
+    std::vector<Request> queued;
+    std::string programs;
+    std::string last_program;
+  };
+  // `report` is the kernel's, which may name the program that caused it.
+  Remains remains(std::string_view report);
+
+ private:
+  struct Sent {
+    Request request;  // Empty once it is answered.
+    uint32_t kind = 0;
+    Duration started{};
+  };
+
+  uint64_t next_id() const { return first_id_ + sent_.size(); }
+  History::Entry entry_of(uint64_t id) const;
+  uint64_t named_in(std::string_view report) const;
+  void receive(std::string_view& bytes);
+  void handle(const Frame& frame);
+  void note_started(uint64_t id);
+  void answer(Reply reply);
+  void count(const sluice_exec_result& result, uint32_t kind);
+  void tick();
+  void fail(Trouble::Symptom symptom, std::string detail);
+
+  Surroundings& around_;
+  uint32_t slot_;
+  Event& news_;
+  Channel channel_;
+  History history_;
+  std::function<void()> on_room_;
+  std::optional<Greeting> guest_;
+  std::optional<Trouble> trouble_;
+  bool closed_ = false;
+
+  std::deque<Sent> sent_;  // From the oldest unanswered request on.
+  uint64_t first_id_ = 1;
+  uint64_t started_ = 0;
+  size_t unanswered_ = 0;
+  size_t lengthy_ = 0;  // Nothing is queued behind these: another machine may be free sooner.
+  size_t depth_;
+
+  uint64_t answered_ = 0;
+  uint64_t answered_at_tick_ = 0;
+  double rate_ = 0;
+  // Counted in ticks, so that a host that was stopped or swamped does not blame its guests.
+  Duration silent_for_{};
+  Duration oldest_waiting_for_{};
+  Subscription ticking_;
+};
+
+}  // namespace sluice::runner

@@ -1,0 +1,184 @@
+#include "slot.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "sluice/json.hpp"
+
+namespace sluice::runner {
+namespace {
+
+constexpr std::array<const char*, 6> kStateNames{"booting",  "serving",   "leased",
+                                                 "draining", "examining", "waiting"};
+
+Duration back_off(int64_t failures) {
+  constexpr std::chrono::milliseconds kFirst(100);
+  constexpr std::chrono::minutes kLongest(2);
+  return std::min<Duration>(kFirst * (1 << std::min<int64_t>(2 * (failures - 1), 16)), kLongest);
+}
+
+}  // namespace
+
+Slot::Slot(Surroundings& around, uint32_t index, Dispatcher& dispatcher,
+           std::function<void()> changed)
+    : around_(around), index_(index), dispatcher_(dispatcher), changed_(std::move(changed)) {}
+
+Slot::~Slot() { end_lease({}); }
+
+Task<> Slot::run() {
+  for (;;) {
+    machine_ = std::make_unique<Machine>(around_, index_);
+    ++boots_;
+    enter(State::booting);
+    co_await machine_->start();
+    if (machine_->healthy()) {
+      co_await work();
+    }
+    if (machine_->healthy()) {
+      failures_ = 0;
+      end_lease({Status::restarted});
+    } else {
+      co_await account_for_failure();
+    }
+    machine_.reset();
+    if (failures_ > 0) {
+      enter(State::waiting);
+      co_await sleep(around_.context, back_off(failures_));
+    }
+  }
+}
+
+// Until the machine fails, or is due for a reboot.
+Task<> Slot::work() {
+  Session& session = machine_->session();
+  dispatcher_.add(session);
+  enter(State::serving);
+  while (state_ == State::serving && machine_->healthy()) {
+    failures_ = session.has_answered() ? 0 : failures_;
+    co_await machine_->news().wait(std::chrono::seconds(1));
+  }
+  dispatcher_.remove(session);
+  if (lease_) {
+    co_await lease_->serve();
+  }
+  while (state_ == State::draining && machine_->healthy() && !session.idle()) {
+    co_await machine_->news().wait();
+  }
+  if (machine_->healthy()) {
+    co_await machine_->console().catch_up();
+  }
+}
+
+Task<> Slot::account_for_failure() {
+  const bool started = state_ != State::booting;
+  enter(State::examining);
+  co_await machine_->examine();
+  Wreck wreck = machine_->wreck();
+  const bool answered = machine_->greeted() && machine_->session().has_answered();
+  const std::string last_line = printable(machine_->last_lines(1));
+  const bool worth_filing = started || machine_->reported();
+  if (machine_->misconfigured()) {
+    failures_ = around_.settings.boot_tries;
+  }
+  if (lease_) {
+    lease_->detach();
+  }
+  machine_.reset();
+  for (Request& request : wreck.queued) {
+    request.finish({Status::restarted});
+  }
+
+  Result filed = Result::success(Data::of_text("{}"));
+  if (worth_filing) {
+    Future<Result> filing = submit(around_.context, around_.crashes, filing_of(wreck.incident));
+    filed = co_await filing;
+  } else if (!last_line.empty()) {
+    wreck.incident.detail += fmt::format("; the console ends with \"{}\"", last_line);
+  }
+  if (!filed.ok()) {
+    throw std::runtime_error(fmt::format("a crash cannot be filed: {}", filed.reason()));
+  }
+  const auto crash = from_json<Crash>(filed.data.text());
+  crashed_at_boot_ = !started && crash.bug;
+  note_failure(wreck.incident, crash,
+               answered || (started && wreck.incident.failure.starts_with("kernel_")));
+
+  // No program is to blame for a preemption.
+  const bool blameless = wreck.incident.failure == "preemption";
+  const Result ending{blameless ? Status::restarted : Status::crashed,
+                      host_result(index_, {}, filed.data), Data::of_text(last_failure_)};
+  for (Request& request : wreck.running) {
+    request.finish(ending);
+  }
+  end_lease(ending);
+}
+
+Request Slot::filing_of(Incident& incident) {
+  if (lease_) {
+    incident.expected_title = lease_->expected_title();
+  }
+  return around_.context.request(SLUICE_CRASH_FILE, Data::of_text(to_json(incident)));
+}
+
+void Slot::note_failure(const Incident& incident, const Crash& crash, bool worked) {
+  const bool titled = incident.failure.starts_with("kernel_") && !crash.title.empty();
+  last_failure_ = titled ? crash.title : incident.detail;
+  failures_ = worked ? 0 : failures_ + 1;
+  if (crash.failure.empty()) {
+    around_.context.warn("machine {} did not start: {}", index_, last_failure_);
+  }
+}
+
+void Slot::end_lease(Result ending) {
+  if (lease_) {
+    std::exchange(lease_, {})->end(std::move(ending));
+  }
+}
+
+void Slot::enter(State state) {
+  state_ = state;
+  since_ = around_.context.now();
+  around_.context.debug("machine {} is {}", index_, kStateNames[static_cast<size_t>(state)]);
+  changed_();
+}
+
+void Slot::lend(Request request) {
+  dispatcher_.remove(machine_->session());
+  lease_ = Lease::grant(around_.context, std::move(request), *machine_);
+  machine_->news().notify();
+  enter(State::leased);
+}
+
+void Slot::recall() {
+  dispatcher_.remove(machine_->session());
+  machine_->news().notify();
+  enter(State::draining);
+}
+
+bool Slot::at_rest() const {
+  if (state_ == State::serving || state_ == State::draining) {
+    return machine_->healthy() && machine_->session().idle();
+  }
+  return state_ == State::booting || state_ == State::waiting;
+}
+
+void Slot::file_unfinished() {
+  if (machine_ && machine_->reported()) {
+    machine_->examine_now();
+    Wreck wreck = machine_->wreck();
+    around_.crashes.submit(filing_of(wreck.incident));
+  }
+}
+
+MachineStatus Slot::status() const {
+  constexpr size_t kConsoleLines = 40;
+  return {.slot = index_,
+          .state = kStateNames[static_cast<size_t>(state_)],
+          .seconds = std::chrono::duration<double>(time_in_state()).count(),
+          .rate = machine_ && machine_->greeted() ? machine_->session().rate() : 0,
+          .boots = boots_,
+          .last_failure = last_failure_,
+          .console = std::string(machine_ ? machine_->last_lines(kConsoleLines) : "")};
+}
+
+}  // namespace sluice::runner

@@ -1,0 +1,65 @@
+// A place in the pool. It boots a machine, puts it to work, files how it ended, and starts over.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "dispatcher.hpp"
+#include "lease.hpp"
+#include "sluice/machines.hpp"
+
+namespace sluice::runner {
+
+class Slot {
+ public:
+  enum class State { booting, serving, leased, draining, examining, waiting };
+
+  // `changed` is called after each change of state.
+  Slot(Surroundings& around, uint32_t index, Dispatcher& dispatcher, std::function<void()> changed);
+  Slot(const Slot&) = delete;
+  Slot& operator=(const Slot&) = delete;
+  ~Slot();
+
+  Task<> run();
+
+  State state() const { return state_; }
+  Duration time_in_state() const { return around_.context.now() - since_; }
+  bool fresh() const { return state_ == State::serving && machine_->session().fresh(); }
+  // Whether the run could end now without losing a request or a crash.
+  bool at_rest() const;
+  bool crashed_at_boot() const { return crashed_at_boot_; }
+  // Whether it has used up its tries. It goes on trying, but cannot be counted on.
+  bool failing() const { return failures_ >= around_.settings.boot_tries; }
+  const std::string& last_failure() const { return last_failure_; }
+  MachineStatus status() const;
+
+  // Of a fresh slot: answers a request for a lease.
+  void lend(Request request);
+  // Of a serving slot: reboots it once it has answered what it holds.
+  void recall();
+  // For when the loop has stopped: files a crash whose report is still coming. Blocks.
+  void file_unfinished();
+
+ private:
+  void enter(State state);
+  Task<> work();
+  Task<> account_for_failure();
+  Request filing_of(Incident& incident);
+  void note_failure(const Incident& incident, const Crash& crash, bool worked);
+  void end_lease(Result ending);
+
+  Surroundings& around_;
+  uint32_t index_;
+  Dispatcher& dispatcher_;
+  std::function<void()> changed_;
+  State state_ = State::booting;
+  Duration since_{};
+  uint64_t boots_ = 0;
+  int64_t failures_ = 0;  // Boots in a row that did no work.
+  bool crashed_at_boot_ = false;
+  std::string last_failure_;
+  std::unique_ptr<Machine> machine_;
+  std::shared_ptr<Lease> lease_;
+};
+
+}  // namespace sluice::runner
