@@ -188,7 +188,7 @@ void Component::serve_reporting() {
   };
   summarise = [](const sluice_host* host, const char* key, sluice_text text) {
     try {
-      of(host).pipeline_.outcome.summary[key] = parse_json(view(text));
+      of(host).pipeline_.outcome.summaries[host->name][key] = parse_json(view(text));
     } catch (const std::exception&) {
       of(host).failed(fmt::format("gave the summary a '{}' that is not JSON", key));
     }

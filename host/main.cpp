@@ -172,7 +172,7 @@ class Command {
         fail(SLUICE_USAGE, error.what());
       }
     }
-    outcome_.summary["components"] = manifests;
+    outcome_.summaries[""]["components"] = manifests;
   }
 
   void run(const std::string& command, const fs::path& file, bool only_validate) {

@@ -17,6 +17,14 @@ struct VerdictRow {
 constexpr std::array<VerdictRow, 4> kVerdicts{
     {{"clean", 0}, {"bug", 3}, {"usage", 2}, {"inconclusive", 1}}};
 
+void unite(boost::json::array& list, const boost::json::array& more) {
+  for (const boost::json::value& item : more) {
+    if (std::ranges::find(list, item) == list.end()) {
+      list.push_back(item);
+    }
+  }
+}
+
 }  // namespace
 
 void Outcome::judge(uint32_t verdict, std::string_view reason) {
@@ -62,8 +70,13 @@ std::string Outcome::to_json(double seconds) const {
   for (const Counter& total : totals(SLUICE_COUNTER_SUMMARY)) {
     object[total.name] = total.value;
   }
-  for (const auto& [key, value] : summary) {
-    object.emplace(key, value);
+  for (const auto& [component, summary] : summaries) {
+    for (const auto& [key, value] : summary) {
+      const auto [earlier, first] = object.emplace(key, value);
+      if (!first && value.is_array() && earlier->value().is_array()) {
+        unite(earlier->value().get_array(), value.get_array());
+      }
+    }
   }
   // Drops bytes that are not UTF-8: a guest or a file name may have put some in a string.
   return boost::locale::conv::utf_to_utf<char>(boost::json::serialize(object));

@@ -40,8 +40,8 @@ class Outcome {
   std::string to_json(double seconds) const;
 
   std::deque<Counter> counters;
-  std::map<std::string, std::string> progress;  // By component.
-  boost::json::object summary;
+  std::map<std::string, std::string> progress;           // By component.
+  std::map<std::string, boost::json::object> summaries;  // By component.
 
  private:
   mutable std::mutex mutex_;

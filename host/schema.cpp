@@ -105,7 +105,7 @@ json::value conform(json::value value, const json::object& schema, const Origin&
     check_range(static_cast<double>(value.get_array().size()), schema, " given", origin);
     size_t index = 0;
     for (json::value& item : value.get_array()) {
-      const bool flag = origin.place.starts_with("--");
+      const bool flag = origin.place.find(':') == std::string::npos;
       const Origin place{flag ? origin.place : fmt::format("{}[{}]", origin.place, index++),
                          origin.folder};
       item = conform(std::move(item), schema.at("items").as_object(), place);

@@ -37,7 +37,7 @@ struct CheckReport {
   std::map<std::string, std::string> features;
   std::vector<std::string> enabled_calls;
   std::map<std::string, std::string> disabled_calls;
-  std::map<std::string, std::vector<std::string>> globs;  // By the text in glob["..."].
+  std::map<std::string, std::vector<std::string>> globs;  // By Target::glob_patterns().
 
   bool has(const std::string& feature) const {
     const auto found = features.find(feature);

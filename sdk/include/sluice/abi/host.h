@@ -56,7 +56,7 @@ struct sluice_host {
   /* Writes JSON: every component with its type, links and counters. */
   void (*describe)(const sluice_host* host, sluice_sink out);
 
-  /* Sets one key of the --json summary. */
+  /* Sets one key of the --json summary. Arrays from several components are united. */
   void (*summarise)(const sluice_host* host, const char* key, sluice_text json);
   /* Records a verdict. With usage and inconclusive, `reason` is the error shown. Any thread. */
   void (*judge)(const sluice_host* host, uint32_t verdict, sluice_text reason);

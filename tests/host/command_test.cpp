@@ -1,0 +1,121 @@
+// The command line: flags, --set, --json, and the ways that a run ends.
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <thread>
+
+#include "sluice/error.hpp"
+#include "sluice/options.hpp"
+#include "tests/support/places.hpp"
+#include "tests/support/process.hpp"
+
+namespace sluice::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::MatchesRegex;
+using ::testing::Not;
+
+class CommandLine : public ::testing::Test {
+ protected:
+  Finished run_with(std::vector<std::string> flags) {
+    flags.insert(flags.begin(), {"run", file_});
+    return run_sluice(flags, folder_.path());
+  }
+
+  TempDir folder_;
+  std::string file_ = folder_.write("sub/p.json", R"({
+    "parameters": {
+      "name": {"type": "string", "help": "Who to greet"},
+      "times": {"type": "integer", "default": 2},
+      "loud": {"type": "boolean"},
+      "unused": {"type": "string", "required": true},
+      "file": {"type": "array", "items": {"type": "string", "format": "existing-path"}, "positional": true}
+    },
+    "components": {
+      "g": {"type": "plain-c/greet", "word": "$${hi} ${name}", "times": "${times}", "loud": "${loud}", "files": ["${file[1]}"]},
+      "l": {"type": "plain-c/listen", "source": "g"}
+    }})");
+};
+
+TEST_F(CommandLine, ParametersBecomeFlags) {
+  EXPECT_EQ(run_with({}).out, R"({"files":[],"times":2})");
+  EXPECT_EQ(run_with({"--name", "${7}", "--times=5", "--loud", ".", "sub"}).out,
+            R"({"files":[")" + (folder_ / "sub").string() +
+                R"("],"loud":true,"times":5,"word":"${hi} ${7}"})");
+  EXPECT_THAT(run_with({"--no-loud"}).out, HasSubstr(R"("loud":false)"));
+}
+
+TEST_F(CommandLine, HelpListsThem) {
+  const Finished help = run_with({"--help"});
+  EXPECT_EQ(help.exit_code, 0);
+  EXPECT_THAT(help.out, HasSubstr("Who to greet"));
+  EXPECT_THAT(help.out, Not(HasSubstr("unused")));
+}
+
+TEST_F(CommandLine, SetTakesJsonOrElseAString) {
+  EXPECT_EQ(run_with({"--set", "g.times=9", "--set=g.word=a=b", "--set", "g.extra.x.y=[1]"}).out,
+            R"({"extra":{"x":{"y":[1]}},"files":[],"times":9,"word":"a=b"})");
+}
+
+TEST_F(CommandLine, MistakesNameTheFlag) {
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+      {{"--tmies", "3"}, "--tmies: not expected here; did you mean '--times'?"},
+      {{"--times", "many"}, "--times: \"many\" has the wrong type"},
+      {{"--times", "0"}, "--times: 0 is too few"},
+      {{"--times"}, "--times"},
+      {{"nowhere"}, "FILE: " + (folder_ / "nowhere").string() + ": no such file"},
+      {{"--set", "g"}, "--set g: not an assignment"},
+      {{"--set", "gg.word=x"}, "--set gg.word: unknown key; did you mean 'g'?"},
+      {{"--set", "g.wrd=x"}, "--set g.wrd: unknown key; did you mean 'word'?"},
+  };
+  for (const auto& [flags, message] : cases) {
+    const Finished sluice = run_with(flags);
+    EXPECT_EQ(sluice.exit_code, 2) << sluice;
+    EXPECT_THAT(sluice.err, HasSubstr(message));
+  }
+}
+
+TEST_F(CommandLine, JsonIsOneObjectWhateverTheExit) {
+  EXPECT_THAT(run_with({"--json"}).out,
+              MatchesRegex(R"(\{"verdict":"clean","seconds":[-0-9.E]+,"greetings":1\}.)"));
+  EXPECT_THAT(
+      run_sluice({"--json", "no\xffthing"}).out,
+      MatchesRegex(
+          R"(\{"verdict":"usage","error":"nothing: no such command[^"]*","seconds":[-0-9.E]+\}.)"));
+}
+
+constexpr const char* kEndless =
+    R"("components": {"q": {"type": "layers/queue"}, "l": {"type": "plain-c/listen", "source": "q"}}})";
+
+TEST_F(CommandLine, DurationEndsARun) {
+  const std::string file =
+      folder_.write("endless.json", std::string(R"({"duration": "50ms", )") + kEndless);
+  EXPECT_EQ(run_sluice({"run", file}).exit_code, 0);
+}
+
+TEST_F(CommandLine, InterruptEndsARunInGoodOrder) {
+  const std::string file = folder_.write("endless.json", R"({"components": {
+    "g": {"type": "plain-c/greet"}, "q": {"type": "layers/queue"},
+    "both": {"type": "layers/order", "sources": ["g", "q"]}, "l": {"type": "plain-c/listen", "source": "both"}}})");
+  Process sluice(sluice_command({"run", file, "--json"}));
+  ASSERT_TRUE(sluice.await_err("{}"));
+  sluice.signal(SIGINT);
+  const Finished finished = sluice.wait();
+  EXPECT_EQ(finished.exit_code, 0) << finished;
+  EXPECT_THAT(finished.out, HasSubstr(R"("verdict":"clean")"));
+}
+
+TEST(Durations, HaveUnits) {
+  using namespace std::chrono_literals;
+  EXPECT_EQ(parse_duration("90s"), 90s);
+  EXPECT_EQ(parse_duration("1h30m"), 90min);
+  EXPECT_EQ(parse_duration("1.5d"), 36h);
+  EXPECT_EQ(parse_duration("250ms"), 250ms);
+  for (const char* bad : {"", "5", "m", "-1s", "1x", "nans", "infs", "99999999d"}) {
+    EXPECT_THROW(parse_duration(bad), UsageError) << bad;
+  }
+}
+
+}  // namespace
+}  // namespace sluice::testing
