@@ -101,10 +101,10 @@ Task<> Slot::account_for_failure() {
   const auto crash = from_json<Crash>(filed.data.text());
   crashed_at_boot_ = !started && crash.bug;
   note_failure(wreck.incident, crash,
-               answered || (started && wreck.incident.failure.starts_with("kernel_")));
+               answered || (started && crash.failure.starts_with("kernel_")));
 
   // No program is to blame for a preemption.
-  const bool blameless = wreck.incident.failure == "preemption";
+  const bool blameless = crash.failure == "preemption";
   const Result ending{blameless ? Status::restarted : Status::crashed,
                       host_result(index_, {}, filed.data), Data::of_text(last_failure_)};
   for (Request& request : wreck.running) {
@@ -121,8 +121,8 @@ Request Slot::filing_of(Incident& incident) {
 }
 
 void Slot::note_failure(const Incident& incident, const Crash& crash, bool worked) {
-  const bool titled = incident.failure.starts_with("kernel_") && !crash.title.empty();
-  last_failure_ = titled ? crash.title : incident.detail;
+  const bool kernels = crash.failure.starts_with("kernel_");
+  last_failure_ = kernels ? crash.title : incident.detail;
   failures_ = worked ? 0 : failures_ + 1;
   if (crash.failure.empty()) {
     around_.context.warn("machine {} did not start: {}", index_, last_failure_);

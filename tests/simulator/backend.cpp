@@ -1,6 +1,8 @@
 // A backend of simulated machines, for tests of faults and of scale. In any pipeline:
 //
 //   "vm": {"type": "vm-sim", "faults": [{"what": "crash", "when": ["./boom"]}]}
+#include <algorithm>
+
 #include "guest.hpp"
 #include "sluice/plugin.hpp"
 #include "sluice/task.hpp"

@@ -48,7 +48,7 @@ uint32_t Coverage::run(std::string_view code, const sluice_exec_options& options
     trace(operation, std::exchange(prepared, 0));
     const bool skipped = (options.skip_calls >> index & 1) != 0;
     const sluice_wire_call call =
-        report(options.collect & (skipped ? SLUICE_COLLECT_NEW_SIGNAL : ~0U), frame);
+        report(options.collect & (skipped ? uint32_t{SLUICE_COLLECT_NEW_SIGNAL} : ~0U), frame);
     std::memcpy(&frame[table + index++ * sizeof(call)], &call, sizeof(call));
   }
   return calls;
