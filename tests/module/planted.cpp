@@ -1,0 +1,43 @@
+#include "tests/module/planted.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "tests/support/places.hpp"
+#include "tests/support/process.hpp"
+
+namespace sluice::testing {
+namespace {
+
+std::filesystem::path module_dir() { return source_dir() / "tests/module"; }
+
+}  // namespace
+
+std::filesystem::path PlantedBug::program() const {
+  return module_dir() / "programs" / (std::string(name) + ".syz");
+}
+
+const PlantedBug& planted_bug(std::string_view name) {
+  return kPlantedBugs.at(std::ranges::find(kPlantedBugs, name, &PlantedBug::name) -
+                         kPlantedBugs.begin());
+}
+
+std::filesystem::path planted_module(Planted variant) {
+  const auto out = build_dir() / "tests/planted";
+  const std::string name = variant == Planted::fixed ? "fixed" : "buggy";
+  const Finished built = run({module_dir() / "build", reference_kernel(), out, name});
+  if (built.exit_code != 0) {
+    throw std::runtime_error("the test module does not build:\n" + built.err);
+  }
+  return out / name / "planted.ko";
+}
+
+std::vector<std::string> with_planted(std::vector<std::string> arguments, Planted variant) {
+  arguments.insert(
+      arguments.end(),
+      {"--kernel", reference_kernel(), "--module", planted_module(variant), "--descriptions",
+       module_dir() / "base", "--descriptions", module_dir() / "descriptions"});
+  return arguments;
+}
+
+}  // namespace sluice::testing
