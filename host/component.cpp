@@ -16,6 +16,7 @@ Component::Component(Pipeline& pipeline, Node node)
   serve_reporting();
   if (node_.type->is("source")) {
     given_ = &add_counter("given", 0, "Requests given as a Source");
+    in_flight_ = &add_counter("in_flight", SLUICE_COUNTER_GAUGE, "Those not yet finished");
   }
   if (node_.type->is("executor")) {
     accepted_ = &add_counter("accepted", 0, "Requests accepted as an Executor");
@@ -217,6 +218,12 @@ sluice_request* Component::give() {
   sluice_request* request = endpoints_.source.next(endpoints_.source.self);
   if (request != nullptr) {
     ++*given_;
+    ++*in_flight_;
+    const auto landed = [](void* count, sluice_request* /*request*/) {
+      --*static_cast<int64_t*>(count);
+      return false;
+    };
+    Requests::on_finish(request, {in_flight_, landed, nullptr});
     consumer_waits_ = consumer_waits_ && waited;
   }
   return request;

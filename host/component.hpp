@@ -54,6 +54,7 @@ class Component : private sluice_host {
   bool consumer_waits_ = true;
   std::vector<Request> early_requests_;
   int64_t* given_ = nullptr;
+  int64_t* in_flight_ = nullptr;
   int64_t* accepted_ = nullptr;
 };
 

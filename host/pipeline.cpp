@@ -86,12 +86,15 @@ std::string Pipeline::describe() const {
       }
     }
     const auto progress = outcome.progress.find(node.name());
-    described.push_back({{"name", node.name()},
-                         {"type", node.type->name},
-                         {"constructed", component.constructed()},
-                         {"links", links},
-                         {"counters", counters},
-                         {"progress", progress != outcome.progress.end() ? progress->second : ""}});
+    described.push_back(
+        {{"name", node.name()},
+         {"type", node.type->name},
+         {"constructed", component.constructed()},
+         {"summary", text_of(node.type->manifest, "summary")},
+         {"queue", texts_of(node.type->manifest, "executor") == std::vector<std::string>{"*"}},
+         {"links", links},
+         {"counters", counters},
+         {"progress", progress != outcome.progress.end() ? progress->second : ""}});
   }
   return json::serialize(json::object{{"components", described}});
 }

@@ -17,7 +17,7 @@ void release(const sluice_result& result) {
 // Owned by whoever the ABI says owns the request, and so by no C++ object.
 struct Requests::Record : sluice_request {
   Requests* requests;
-  boost::container::small_vector<sluice_callback, 6> callbacks;
+  boost::container::small_vector<sluice_callback, 10> callbacks;
 };
 
 sluice_request* Requests::make(const char* kind, sluice_data payload) {

@@ -1,0 +1,48 @@
+#include "suite.hpp"
+
+#include <optional>
+
+#include "sluice/json.hpp"
+
+namespace sluice::conformance {
+
+bool Suite::expect(const std::string& rule, bool held, std::string_view detail) {
+  outcomes_[rule] = held ? "ok" : "fail";
+  context_.summarise("conformance", to_json(outcomes_));
+  context_.print(fmt::format("{} {}{}{}\n", held ? "ok  " : "FAIL", rule,
+                             held || detail.empty() ? "" : ": ", held ? "" : detail));
+  if (!held) {
+    context_.judge(Verdict::bug);
+  }
+  return held;
+}
+
+Task<bool> Suite::until(std::function<bool()> condition) {
+  const Duration deadline = context_.now() + patience_;
+  while (!condition()) {
+    if (context_.now() >= deadline) {
+      co_return false;
+    }
+    co_await changed_.wait(deadline - context_.now());
+  }
+  co_return true;
+}
+
+Task<Result> Suite::ask(Executor& executor, Request request) {
+  const auto answer = std::make_shared<std::optional<Result>>();
+  context_.on_finish(request, [this, answer](Request& finished) {
+    *answer = finished.result();
+    changed();
+  });
+  executor.submit(std::move(request));
+  const std::function<bool()> answered = [&] { return answer->has_value(); };
+  co_await until(answered);
+  co_return std::move(*answer).value_or(Result{Status::hung});
+}
+
+}  // namespace sluice::conformance
+
+namespace suites = sluice::conformance;
+
+SLUICE_PLUGIN(suites::backend_suite(), suites::layer_suite(), suites::layer_feed(),
+              suites::workload_suite())
