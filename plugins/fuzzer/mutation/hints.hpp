@@ -16,6 +16,8 @@ struct Hint {
   uint32_t offset = 0;    // Within a buffer or image.
   uint32_t width = 0;     // Bytes to store there; 0 for an integer.
   uint64_t value = 0;
+
+  bool operator==(const Hint&) const = default;
 };
 
 class HintPlanner {
@@ -29,6 +31,7 @@ class HintPlanner {
 
  private:
   std::vector<uint8_t> tries_;  // By hash.
+  size_t faded_ = 0;
 };
 
 // `program` equals the one that the hint was planned for.

@@ -1,0 +1,45 @@
+// What generation knows about Linux beyond the descriptions. It goes by the conventional names of
+// calls and types, and does without those that a set lacks.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "random.hpp"
+#include "sluice/prog/program.hpp"
+
+namespace sluice::mutation {
+
+class Builder;
+
+struct LinuxCalls {
+  explicit LinuxCalls(const prog::Target& target);
+
+  const prog::Syscall* clock;
+  std::vector<const prog::Syscall*> file_makers;  // With repeats, by how often each is wanted.
+};
+
+// Whether it is a timespec or a timeval.
+inline bool is_time(const prog::Type& type) {
+  return type.fields.size() == 2 && (type.name == "timespec" || type.name == "timeval") &&
+         type.fields[0].type->is_scalar() && type.fields[1].type->is_scalar();
+}
+
+// A time that has passed, passes within the program, or never does.
+prog::Arg time_value(Builder& builder, const prog::Type& type, prog::Dir dir);
+
+// A name inside the program's folder, mostly of a file that exists; it may insert a call that makes
+// one. Without a NUL.
+std::string file_name(Builder& builder);
+
+// For a string whose values are not described. Without a NUL.
+std::string short_text(Random& random);
+
+// A special value that works with no call before it, such as AT_FDCWD, if the kind has any.
+std::optional<uint64_t> ready_value(Random& random, const prog::Resource& kind);
+
+// The result that a call makes useless, or 0.
+prog::ResultId closed_by(const prog::Call& call);
+
+}  // namespace sluice::mutation
