@@ -1,0 +1,82 @@
+#include "plugins/vm-qemu/arguments.hpp"
+
+#include <fmt/core.h>
+
+namespace sluice::qemu {
+namespace {
+
+constexpr std::string_view kEmulatedCpu = "qemu64";
+
+constexpr std::string_view kFuzzingParameters =
+    "console=ttyS0 earlyprintk=serial loglevel=7 sysrq_always_enabled "
+    // The first report ends the guest, so that no later one is a mere consequence of it.
+    "oops=panic panic_on_warn=1 panic=-1 softlockup_panic=1 unknown_nmi_panic "
+    "sysctl.kernel.hung_task_panic=1 sysctl.kernel.panic_on_rcu_stall=1 "
+    // Long enough for a busy host, and in the order that gives each hang its most telling report.
+    "rcupdate.rcu_cpu_stall_timeout=100 rcupdate.rcu_exp_cpu_stall_timeout=21000 "
+    "watchdog_thresh=55 workqueue.watchdog_thresh=140 sysctl.kernel.hung_task_timeout_secs=140 "
+    "sysctl.kernel.hung_task_check_interval_secs=10 "
+    // Closing many kinds of descriptor waits for a grace period.
+    "rcupdate.rcu_expedited=1 mitigations=off cryptomgr.notests net.ifnames=0";
+
+// An emulated guest that is not scheduled for a while would conclude that its timers are broken,
+// and fall back to clocks that are slow to read.
+constexpr std::string_view kEmulationParameters = "tsc=reliable no_timer_check";
+
+}  // namespace
+
+Arguments hardware_arguments(const Settings& settings, Accelerator accelerator) {
+  Arguments arguments{"-machine", "pc",
+                      "-smp",     std::to_string(settings.cpus),
+                      "-m",       std::to_string(settings.memory),
+                      "-device",  "virtio-rng-pci"};
+  if (accelerator == Accelerator::kvm) {
+    append(arguments, {"-accel", "kvm", "-cpu", "host"});
+  } else if (accelerator == Accelerator::tcg) {
+    append(arguments, {"-accel", "tcg", "-cpu", std::string(kEmulatedCpu)});
+  }
+  if (!settings.lacks("CONFIG_DRM") || !settings.lacks("CONFIG_FB") || settings.kernel.empty()) {
+    append(arguments, {"-vga", "std"});
+  }
+  return arguments;
+}
+
+Arguments user_arguments(const Settings& settings, uint32_t slot) {
+  constexpr std::string_view kSlot = "{{INDEX}}";
+  Arguments arguments = settings.qemu_args;
+  for (std::string& argument : arguments) {
+    for (size_t at = 0; (at = argument.find(kSlot)) != std::string::npos;) {
+      argument.replace(at, kSlot.size(), std::to_string(slot));
+    }
+  }
+  return arguments;
+}
+
+std::string kernel_command_line(const Settings& settings, Accelerator accelerator) {
+  std::string line(kFuzzingParameters);
+  if (accelerator != Accelerator::kvm) {
+    line += fmt::format(" {}", kEmulationParameters);
+  }
+  if (!settings.kaslr) {
+    line += " nokaslr";
+  }
+  if (!settings.image.empty()) {
+    const bool virtio = settings.drive.find("if=virtio") != std::string::npos;
+    line += virtio ? " root=/dev/vda" : " root=/dev/sda";
+  }
+  return settings.cmdline.empty() ? line : line + " " + settings.cmdline;
+}
+
+std::string init_parameters(const Arguments& arguments) {
+  // The kernel hands words that it does not know, such as nokaslr, to init. rdinit= drops them.
+  std::string text = " rdinit=/init --";
+  for (const std::string& argument : arguments) {
+    if (argument.find('"') != std::string::npos) {
+      throw UsageError(argument + ": init cannot be given a double quote; leave it out");
+    }
+    text += fmt::format(R"( "{}")", argument);
+  }
+  return text;
+}
+
+}  // namespace sluice::qemu

@@ -1,0 +1,64 @@
+// Saved states of booted guests, and the folder in which they outlast a run.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sluice/file.hpp"
+
+namespace sluice::qemu {
+
+// What a guest had said when it was saved.
+struct Said {
+  std::string console;
+  std::string port;
+};
+
+// A file: what the guest had said, then QEMU's migration stream.
+class Snapshot {
+ public:
+  // Writes the first part to an empty file, and leaves the offset where the stream goes.
+  Snapshot(Descriptor file, Said said);
+  // Nothing if the file is not a snapshot.
+  static std::optional<Snapshot> load(Descriptor file);
+
+  const Said& said() const { return said_; }
+  const Descriptor& file() const { return file_; }
+  // A descriptor with an offset of its own, at the start of the stream.
+  Descriptor open_stream() const;
+
+ private:
+  Snapshot() = default;
+
+  Descriptor file_;
+  Said said_;
+};
+
+// The name of the snapshot of a guest that is made of exactly these parts.
+std::string snapshot_name(const std::vector<std::string_view>& parts);
+
+// Several processes may share the folder. A file appears in it only when it is whole, and those
+// used longest ago go when it is over its limit. A folder that cannot be used acts as an empty one.
+class SnapshotCache {
+ public:
+  SnapshotCache(std::filesystem::path folder, uintmax_t limit)
+      : folder_(std::move(folder)), limit_(limit) {}
+  // In the user's cache folder.
+  static SnapshotCache standard();
+
+  std::optional<Snapshot> find(const std::string& name) const;
+  // A file without a name, which leaves nothing behind unless it is published.
+  Descriptor draft() const;
+  void publish(const Snapshot& snapshot, const std::string& name) const;
+  void remove(const std::string& name) const;
+
+ private:
+  void trim() const;
+
+  std::filesystem::path folder_;
+  uintmax_t limit_;
+};
+
+}  // namespace sluice::qemu

@@ -1,0 +1,110 @@
+#include "plugins/vm-qemu/system_guest.hpp"
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include "plugins/vm-qemu/emulator.hpp"
+
+namespace sluice::qemu {
+namespace {
+
+using namespace std::chrono_literals;
+
+// In QEMU's lists of options, a comma in a value is written twice.
+std::string option_value(std::string_view text) {
+  std::string value;
+  for (const char c : text) {
+    value.append(c == ',' ? 2 : 1, c);
+  }
+  return value;
+}
+
+Arguments system_arguments(const Settings& settings, Accelerator accelerator) {
+  Arguments arguments = hardware_arguments(settings, accelerator);
+  // Port 0 leaves the choice to the host's kernel, so no two guests can race for one.
+  append(arguments, {"-netdev", "user,id=net0,restrict=on,hostfwd=tcp:127.0.0.1:0-:22", "-device",
+                     settings.network_device + ",netdev=net0"});
+  // Writes to any disk go to an overlay, whose file QEMU unlinks as soon as it has opened it.
+  append(arguments, {"-snapshot"});
+  if (!settings.image.empty()) {
+    append(arguments, {"-drive", fmt::format("{},file={},snapshot=on", settings.drive,
+                                             option_value(settings.image))});
+  }
+  if (!settings.kernel.empty()) {
+    append(arguments,
+           {"-kernel", settings.kernel, "-append", kernel_command_line(settings, accelerator)});
+  }
+  if (!settings.initrd.empty()) {
+    append(arguments, {"-initrd", settings.initrd});
+  }
+  return arguments;
+}
+
+// From a row such as "TCP[HOST_FORWARD]  13  127.0.0.1 41234  10.0.2.15  22  0  0".
+int forwarded_port(Monitor& monitor) {
+  std::istringstream table(
+      monitor.execute("human-monitor-command", R"({"command-line": "info usernet"})")
+          .text("return"));
+  for (std::string line; std::getline(table, line);) {
+    std::string kind;
+    std::string ignored;
+    int port = 0;
+    int guest_port = 0;
+    std::istringstream(line) >> kind >> ignored >> ignored >> port >> ignored >> guest_port;
+    if (kind == "TCP[HOST_FORWARD]" && guest_port == 22) {
+      return port;
+    }
+  }
+  throw MonitorError("QEMU does not forward a port for SSH");
+}
+
+class SystemGuest final : public SshMachine {
+ public:
+  SystemGuest(const Settings& settings, Accelerator accelerator, const Boot& boot)
+      : SshMachine(boot.cancellation),
+        emulator_(settings, boot, system_arguments(settings, accelerator), {}) {
+    console = emulator_.console();
+    const int port = forwarded_port(emulator_.monitor());
+    emulator_.monitor().execute("cont");
+    try {
+      await_login({"127.0.0.1", port, settings.ssh_user, settings.ssh_key},
+                  within(settings.boot_timeout));
+    } catch (const BootError& error) {
+      const Condition condition = emulator_.fate();
+      if (condition.fate == Fate::infrastructure) {
+        throw BootError(condition.fate, condition.detail, error.log);
+      }
+      throw;
+    }
+    for (const std::string& module : settings.modules) {
+      load(module);
+    }
+  }
+
+  Condition fate() override { return emulator_.fate(); }
+  bool diagnose() override { return SshMachine::diagnose() || emulator_.diagnose(); }
+
+ private:
+  void load(const std::string& module) {
+    const Finished loaded = shell("insmod " + shell_quote(copy(module)), within(2min));
+    if (!loaded.ok()) {
+      read_available(console.get(), boot_log, kBootLogLimit);
+      throw BootError(has_panicked(boot_log) ? Fate::guest_stopped : Fate::misconfigured,
+                      fmt::format("{}: cannot be loaded: {}; build it for this kernel", module,
+                                  loaded.reason()),
+                      boot_log);
+    }
+  }
+
+  Emulator emulator_;
+};
+
+}  // namespace
+
+std::unique_ptr<Machine> boot_system(const Settings& settings, Accelerator accelerator,
+                                     const Boot& boot) {
+  return std::make_unique<SystemGuest>(settings, accelerator, boot);
+}
+
+}  // namespace sluice::qemu
