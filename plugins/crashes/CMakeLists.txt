@@ -1,8 +1,6 @@
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-
 add_library(crashes-parts STATIC
   clerk.cpp console.cpp formats.cpp reader.cpp source_lines.cpp stack.cpp store.cpp title.cpp)
 target_link_libraries(crashes-parts
-  PUBLIC Sluice::core PRIVATE Sluice::kernel Sluice::symbols OpenSSL::Crypto re2)
+  PUBLIC Sluice::core PRIVATE Sluice::kernel Sluice::symbols re2)
 
 sluice_add_bundled_plugin(crashes crashes.cpp plugin.cpp report_command.cpp LIBRARIES crashes-parts)

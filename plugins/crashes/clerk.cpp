@@ -33,6 +33,10 @@ const FailureClass& class_named(std::string_view name) {
   return found != std::end(kClasses) ? *found : found[-1];
 }
 
+Store::Shelf shelf_of(const Crash& crash) {
+  return crash.bug ? Store::Shelf::bugs : Store::Shelf::failures;
+}
+
 // A flood before or after the report must not push it out of the log.
 std::string console_around(std::string_view console, size_t offset) {
   const std::string_view after = console.substr(offset);
@@ -62,12 +66,7 @@ std::string presented(const Context& context, const SourceLines& lines, const Re
 
 Crash Clerk::classify(const Incident& incident) const {
   Crash crash{.failure = incident.failure, .last_program = incident.last_program};
-  const bool silent = incident.failure == "kernel_hang";
-  auto report = reader_.read(incident.console);
-  if (!report && silent) {
-    report = reader_.read_diagnosis(incident.console);
-  }
-  if (report) {
+  if (const auto report = reader_.read(incident.console)) {
     crash.failure = report->failure;
     crash.title = report->title;
     crash.corrupted = !report->corruption.empty();
@@ -81,12 +80,20 @@ Crash Clerk::classify(const Incident& incident) const {
                                          tail(incident.console, kLastWords)));
   }
   crash.bug = class_named(crash.failure).bug && !reader_.suppresses(crash.title, incident.console);
+  crash.dir = store_.folder(shelf_of(crash), crash.title);
   return crash;
 }
 
-Crash Clerk::file(const Incident& incident) {
+Crash Clerk::read(std::string_view log) const {
+  const Incident incident{.console = std::string(log)};
+  return reader_.read(log) ? classify(incident) : Crash();
+}
+
+Crash Clerk::file(Incident incident) {
+  if (incident.failure == "kernel_hang") {
+    incident.console.append("\n").append(kHangNote);
+  }
   Crash crash = classify(incident);
-  crash.dir = store_.folder(crash.bug ? Store::Shelf::bugs : Store::Shelf::failures, crash.title);
   if (crash.title == incident.expected_title) {
     return crash;
   }
@@ -123,9 +130,8 @@ void Clerk::store(Crash& crash, const Incident& incident) {
   const size_t offset =
       reader_.scan(incident.console, best_mark(incident.console)).value_or(incident.console.size());
   try {
-    const auto log =
-        store_.add(crash.bug ? Store::Shelf::bugs : Store::Shelf::failures,
-                   {crash.title, log_of(incident, offset), crash.report, incident.machine_info});
+    const auto log = store_.add(shelf_of(crash), {crash.title, log_of(incident, offset),
+                                                  crash.report, incident.machine_info});
     crash.log = log;
     crash.dir = log.parent_path();
   } catch (const std::system_error& error) {

@@ -21,8 +21,9 @@ class Clerk {
   Clerk(Context& context, const Reader& reader, const SourceLines& lines, Store& store)
       : context_(context), reader_(reader), lines_(lines), store_(store) {}
 
+  Crash read(std::string_view log) const;
   // A bug sets the run's verdict, even if it then cannot be stored.
-  Crash file(const Incident& incident);
+  Crash file(Incident incident);
   // The latest occurrence of each bug of this run, in order of discovery, without its texts.
   const std::vector<Crash>& bugs() const { return bugs_; }
 

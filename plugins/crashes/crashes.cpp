@@ -24,7 +24,7 @@ class Crashes final : public Executor {
   static constexpr const char* manifest = R"json({
     "name": "crashes",
     "summary": "Finds kernel reports in console text, titles them and stores them",
-    "executor": ["crash.scan/1", "crash.file/1", "crash.next/1", "crash.list/1"],
+    "executor": ["crash.scan/1", "crash.file/1", "crash.read/1", "crash.next/1", "crash.list/1"],
     "options": {
       "workdir": {"type": "string", "format": "path", "required": true,
                   "help": "Bugs go in crashes/ below it, and other failures in failures/"},
@@ -77,8 +77,11 @@ class Crashes final : public Executor {
       jobs_.spawn(file(std::move(request)));
     } else if (request.kind() == SLUICE_CRASH_NEXT) {
       jobs_.spawn(next(std::move(request)));
+    } else if (request.kind() == SLUICE_CRASH_READ) {
+      jobs_.spawn(answer(std::move(request), [this](auto log) { return clerk_.read(log); }));
     } else if (request.kind() == SLUICE_CRASH_LIST) {
-      jobs_.spawn(list(std::move(request)));
+      const auto list = [this](auto query) { return store_.list(from_json<CrashQuery>(query)); };
+      jobs_.spawn(answer(std::move(request), list));
     } else {
       request.refuse_kind();
     }
@@ -132,15 +135,17 @@ class Crashes final : public Executor {
     request.finish(json_result(*std::ranges::upper_bound(recent_, after, {}, &Crash::sequence)));
   }
 
-  Task<> list(Request request) {
-    auto listing = worker_->run([this, payload = request.payload()] {
+  // Finishes the request with what `look` makes of its payload, on the worker.
+  template <class F>
+  Task<> answer(Request request, F look) {
+    auto looking = worker_->run([look, payload = request.payload()] {
       try {
-        return json_result(store_.list(from_json<CrashQuery>(payload.text())));
+        return json_result(look(payload.text()));
       } catch (const std::exception& error) {
         return Result::failure(error.what());
       }
     });
-    Result result = co_await listing;
+    Result result = co_await looking;
     request.finish(std::move(result));
   }
 

@@ -269,7 +269,9 @@ constexpr Format kFormats[] = {
     {.header = "Kernel panic - not syncing: (Fatal exception|.*panic_on_warn set|hung_task: .*)",
      .title = "kernel panic: $1",
      .traits = kSequel | kHeadless},
-    {.header = "Kernel panic - not syncing: (.*)", .title = "kernel panic: $1", .traits = kSequel},
+    {.header = "Kernel panic - not syncing: (.*)",
+     .title = "kernel panic: $1",
+     .traits = kStackless | kSequel},
 
     // "WARNING:" and "INFO:" also begin harmless advice; "BUG:" does not.
     {.header = "BUG: (.+)", .title = "BUG: $1", .traits = kStackless},

@@ -245,7 +245,8 @@ std::optional<Report> Reader::read(std::string_view console) const {
       return patterns_->compose(console, lines, header, *format);
     }
   }
-  return std::nullopt;
+  const bool hung = console.find(kHangNote.substr(0, kHangNote.size() - 1)) != std::string::npos;
+  return hung ? read_diagnosis(console) : std::nullopt;
 }
 
 std::optional<Report> Reader::read_diagnosis(std::string_view console) const {

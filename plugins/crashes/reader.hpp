@@ -19,6 +19,10 @@ struct Report {
   std::string corruption;  // Why it cannot be trusted, or empty.
 };
 
+// Ends the log of a machine that hung and was asked for its stacks. Without it, a blocked task is
+// nothing unusual.
+inline constexpr std::string_view kHangNote = "sluice: this machine stopped making progress\n";
+
 class Reader {
  public:
   // Both are RE2 patterns. Throws OptionError for a bad one.
@@ -31,13 +35,13 @@ class Reader {
   std::optional<size_t> scan(std::string_view text, Mark least = Mark::none) const;
   // Whether any line looks like a header, ignored or not.
   bool has_header(std::string_view text) const;
-  // The first report.
+  // The first report; or, if the text has kHangNote, the blocked task that explains the hang.
   std::optional<Report> read(std::string_view console) const;
-  // The blocked task that explains a hang, from stacks that the kernel was asked for.
-  std::optional<Report> read_diagnosis(std::string_view console) const;
   bool suppresses(std::string_view title, std::string_view console) const;
 
  private:
+  std::optional<Report> read_diagnosis(std::string_view console) const;
+
   struct Patterns;
   std::unique_ptr<const Patterns> patterns_;
 };

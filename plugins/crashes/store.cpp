@@ -2,14 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <openssl/sha.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
+#include "sluice/digest.hpp"
 #include "sluice/error.hpp"
 
 namespace sluice::crashes {
@@ -25,16 +23,6 @@ constexpr const char* kOverflowTitle = "crashes beyond the limit on titles";
 
 const char* name_of(Store::Shelf shelf) {
   return shelf == Store::Shelf::bugs ? "crashes" : "failures";
-}
-
-std::string sha1(std::string_view text) {
-  std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
-  SHA1(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
-  std::string hex;
-  for (const unsigned char byte : digest) {
-    hex += fmt::format("{:02x}", byte);
-  }
-  return hex;
 }
 
 std::string content_or_nothing(const fs::path& path) {
@@ -139,7 +127,7 @@ void Store::remove_drafts() const {
 }
 
 fs::path Store::folder(Shelf shelf, std::string_view title) const {
-  return workdir_ / name_of(shelf) / sha1(title);
+  return workdir_ / name_of(shelf) / sha1_hex(title);
 }
 
 fs::path Store::add(Shelf shelf, Occurrence occurrence) {

@@ -9,6 +9,8 @@
 #define SLUICE_CRASH_SCAN "crash.scan/1"
 // Payload: an Incident. Result: a Crash, once it is on disk.
 #define SLUICE_CRASH_FILE "crash.file/1"
+// Payload: a saved log. Result: a Crash that is not filed; without a title if there is no report.
+#define SLUICE_CRASH_READ "crash.read/1"
 // Payload: a CrashCursor. Result: the first Crash filed after it, whenever that happens.
 #define SLUICE_CRASH_NEXT "crash.next/1"
 // Payload: a CrashQuery. Result: an array of StoredCrash, earlier runs included, latest first.
