@@ -1,5 +1,7 @@
 #include "packing.hpp"
 
+#include <utility>
+
 namespace sluice::corpus {
 namespace {
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -23,9 +24,9 @@ namespace {
 
 constexpr const char* kFileName = "corpus.sqlite";
 constexpr const char* kSchema = R"(
-  CREATE TABLE programs(id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, basis TEXT NOT NULL,
-                        confirmed INTEGER NOT NULL, micros INTEGER NOT NULL, text TEXT NOT NULL,
-                        coverage BLOB NOT NULL);
+  CREATE TABLE programs(id INTEGER PRIMARY KEY AUTOINCREMENT, hash BLOB NOT NULL UNIQUE,
+                        basis TEXT NOT NULL, confirmed INTEGER NOT NULL, micros INTEGER NOT NULL,
+                        text TEXT NOT NULL, coverage BLOB NOT NULL);
   CREATE TABLE calls(name TEXT PRIMARY KEY, executions INTEGER NOT NULL,
                      unfinished INTEGER NOT NULL, results BLOB NOT NULL,
                      held_back TEXT NOT NULL) WITHOUT ROWID;
@@ -92,37 +93,60 @@ std::unique_ptr<Database> open_to_write(const std::filesystem::path& workdir) {
   return database;
 }
 
-void visit_programs(const Database& database, std::string_view condition,
-                    const std::function<void(Entry&)>& visit) {
-  const std::string sql = fmt::format(
-      "SELECT id, text, basis, micros, coverage FROM programs {} ORDER BY id", condition);
-  for (Statement row(database, sql.c_str()); row.step();) {
-    Entry entry{.id = row.integer(0),
-                .text = std::string(row.bytes(1)),
-                .basis = std::string(row.bytes(2)),
-                .micros = static_cast<uint32_t>(row.integer(3))};
-    if (!unpack_coverage(row.bytes(4), entry)) {
-      database.refuse_damaged(fmt::format("the coverage of program {}", entry.id));
-    }
+std::string select_programs(std::string_view rest) {
+  return fmt::format("SELECT id, text, basis, micros, coverage FROM programs {}", rest);
+}
+
+Entry read_entry(const Database& database, const Statement& row) {
+  Entry entry{.id = row.integer(0),
+              .text = std::string(row.bytes(1)),
+              .basis = std::string(row.bytes(2)),
+              .micros = static_cast<uint32_t>(row.integer(3))};
+  if (!unpack_coverage(row.bytes(4), entry)) {
+    database.refuse_damaged(fmt::format("the coverage of program {}", entry.id));
+  }
+  return entry;
+}
+
+void visit_rows(const Database& database, Statement& rows,
+                const std::function<void(Entry&)>& visit) {
+  while (rows.step()) {
+    Entry entry = read_entry(database, rows);
     visit(entry);
   }
 }
 
-void write_programs(const Database& database, const std::vector<Entry>& entries) {
-  Statement upsert(database, R"(
-    INSERT INTO programs(hash, basis, confirmed, micros, text, coverage) VALUES (?, ?, ?, ?, ?, ?)
-    ON CONFLICT(hash) DO UPDATE
-    SET (basis, confirmed, micros, coverage) =
-        (excluded.basis, excluded.confirmed, excluded.micros, excluded.coverage)
-    WHERE excluded.basis != '')");
-  for (const Entry& entry : entries) {
-    XXH128_canonical_t hash;
-    XXH128_canonicalFromHash(&hash, XXH3_128bits(entry.text.data(), entry.text.size()));
+std::string hash_of(std::string_view text) {
+  XXH128_canonical_t hash;
+  XXH128_canonicalFromHash(&hash, XXH3_128bits(text.data(), text.size()));
+  return {reinterpret_cast<const char*>(hash.digest), sizeof(hash.digest)};
+}
+
+void add_coverage(Entry& entry, const Entry& more) {
+  entry.signal.insert(entry.signal.end(), more.signal.begin(), more.signal.end());
+  std::ranges::sort(entry.signal);
+  entry.reaches.insert(entry.reaches.end(), more.reaches.begin(), more.reaches.end());
+}
+
+size_t write_programs(const Database& database, std::vector<Entry>& entries) {
+  Statement find(database, select_programs("WHERE hash = ?").c_str());
+  Statement replace(database, "REPLACE INTO programs VALUES (NULL, ?, ?, ?, ?, ?, ?)");
+  size_t added = 0;
+  for (Entry& entry : entries) {
+    const std::string hash = hash_of(entry.text);
+    if (!find.with(Blob{hash}).step()) {
+      ++added;
+    } else if (entry.basis.empty()) {
+      continue;
+    } else if (const Entry old = read_entry(database, find); old.basis == entry.basis) {
+      add_coverage(entry, old);
+    }
     const std::string coverage = pack_coverage(entry);
-    upsert.with(Blob{{reinterpret_cast<const char*>(hash.digest), sizeof(hash)}}, entry.basis,
-                !entry.reaches.empty(), entry.micros, entry.text, Blob{coverage});
-    upsert.step();
+    replace.with(Blob{hash}, entry.basis, !entry.reaches.empty(), entry.micros, entry.text,
+                 Blob{coverage});
+    replace.step();
   }
+  return added;
 }
 
 void write_calls(const Database& database, const std::map<std::string, CallStats>& calls) {
@@ -153,11 +177,16 @@ std::optional<Campaign> Reader::campaign() const {
 }
 
 void Reader::each(const std::function<void(Entry&)>& visit) const {
-  visit_programs(database(), "", visit);
+  Statement rows(database(), select_programs("ORDER BY id").c_str());
+  visit_rows(database(), rows, visit);
 }
 
-void Reader::each_confirmed(const std::function<void(Entry&)>& visit) const {
-  visit_programs(database(), "WHERE confirmed AND basis = (SELECT basis FROM campaign)", visit);
+void Reader::each_confirmed(const std::function<void(Entry&)>& visit, int64_t after_id,
+                            int64_t limit) const {
+  const std::string sql = select_programs(
+      "WHERE id > ? AND confirmed AND basis = (SELECT basis FROM campaign) ORDER BY id LIMIT ?");
+  Statement rows(database(), sql.c_str());
+  visit_rows(database(), rows.with(after_id, limit), visit);
 }
 
 std::map<std::string, CallStats> Reader::calls() const {
@@ -187,15 +216,12 @@ void Store::begin(const Campaign& campaign) {
   transaction.commit();
 }
 
-size_t Store::write(const Batch& batch) {
-  constexpr const char* kLastId = "SELECT max(id) FROM programs";
+size_t Store::write(Batch batch) {
   const Transaction transaction(database());
-  const int64_t before = database().integer(kLastId);
-  write_programs(database(), batch.entries);
+  const size_t added = write_programs(database(), batch.entries);
   write_calls(database(), batch.calls);
-  const int64_t after = database().integer(kLastId);
   transaction.commit();
-  return after - before;
+  return added;
 }
 
 }  // namespace sluice::corpus

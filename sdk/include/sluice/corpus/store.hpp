@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "sluice/check_report.hpp"
-#include "sluice/file.hpp"
 
 namespace sluice::corpus {
 
@@ -37,7 +36,7 @@ struct Reach {
 };
 
 struct Entry {
-  int64_t id = 0;  // Given by the store: from 1, in the order of arrival.
+  int64_t id = 0;  // Given by the store, and anew at each triage: it only ever rises.
   std::string text;
   std::string basis;  // Where it was last triaged. Empty: nowhere yet.
   // What it showed there. Both are empty if it added nothing.
@@ -69,7 +68,8 @@ class Reader {
   // Every program, oldest first.
   void each(const std::function<void(Entry&)>& visit) const;
   // Those that make up the last campaign's coverage, oldest first.
-  void each_confirmed(const std::function<void(Entry&)>& visit) const;
+  void each_confirmed(const std::function<void(Entry&)>& visit, int64_t after_id = 0,
+                      int64_t limit = -1) const;
   std::map<std::string, CallStats> calls() const;
 
  protected:
@@ -82,7 +82,8 @@ class Reader {
 
 // Changes that are stored all together or not at all.
 struct Batch {
-  // Each takes the place of a stored program with the same text, unless its basis is empty.
+  // A text is stored once. Coverage on the same basis adds up, and one on another basis takes the
+  // place of the old; an entry without a basis changes nothing that is there.
   std::vector<Entry> entries;
   std::map<std::string, CallStats> calls;
 };
@@ -97,7 +98,7 @@ class Store : public Reader {
   // A change of basis starts the statistics of calls afresh.
   void begin(const Campaign& campaign);
   // Returns how many of the programs were not there before.
-  size_t write(const Batch& batch);
+  size_t write(Batch batch);
 };
 
 }  // namespace sluice::corpus
