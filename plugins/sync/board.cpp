@@ -58,7 +58,9 @@ void Board::give_up(const std::string& why) {
 }
 
 void Board::connect() {
-  connection_ = {redisConnectWithTimeout(server_.host.c_str(), server_.port, kTimeout), redisFree};
+  connection_ = {
+      redisConnectWithTimeout(server_.address.host.c_str(), server_.address.port, kTimeout),
+      redisFree};
   if (!connection_ || connection_->err != 0) {
     give_up(connection_ ? connection_->errstr : "out of memory");
   }

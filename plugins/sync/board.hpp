@@ -7,14 +7,15 @@
 #include <string>
 #include <vector>
 
+#include "sluice/address.hpp"
+
 struct redisContext;
 struct redisReply;
 
 namespace sluice::sharing {
 
 struct Server {
-  std::string host;
-  int port = 0;
+  Address address;
   std::string user;
   std::string password;
   std::string stream;

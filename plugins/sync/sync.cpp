@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <boost/algorithm/string/trim.hpp>
-#include <charconv>
 #include <random>
 #include <set>
 
@@ -37,20 +36,10 @@ constexpr auto kPause = std::chrono::seconds(1);
 constexpr size_t kSmallFile = 1 << 16;
 
 Server server_of(const Options& options) {
-  const std::string address = options.text("server");
-  Server server{address, 6379, options.text("user"), {}, "sluice:" + options.text("campaign")};
-  if (const size_t colon = address.rfind(':');
-      colon != std::string::npos && !address.ends_with(']')) {
-    server.host.resize(colon);
-    const char* end = address.data() + address.size();
-    uint16_t port = 0;
-    if (std::from_chars(&address[colon + 1], end, port).ptr != end || port == 0) {
-      throw OptionError("server",
-                        fmt::format("'{}' has no valid port; write HOST or HOST:PORT", address));
-    }
-    server.port = port;
-  }
-  boost::trim_if(server.host, boost::is_any_of("[]"));
+  Server server{parse_address("server", options.text("server"), {"", 6379}),
+                options.text("user"),
+                {},
+                "sluice:" + options.text("campaign")};
   if (options.has("password_file")) {
     server.password = boost::trim_copy(read_text_file(options.text("password_file"), kSmallFile));
   }
@@ -109,7 +98,7 @@ class Sync {
   };
 
   Sync(Context& context, Settings settings) : context_(context), settings_(std::move(settings)) {
-    if (!settings_.server.host.empty()) {
+    if (!settings_.server.address.host.empty()) {
       jobs_.spawn(persist(&Sync::post_news));
       jobs_.spawn(persist(&Sync::take_news));
     }
@@ -124,8 +113,8 @@ class Sync {
         continue;
       } catch (const Unreachable& error) {
         if (!std::exchange(down_, true)) {
-          context_.warn("Redis at {}:{}: {}; fuzzing goes on, and sharing resumes when it is back",
-                        settings_.server.host, settings_.server.port, error.what());
+          context_.warn("Redis at {}: {}; fuzzing goes on, and sharing resumes when it is back",
+                        settings_.server.address.text(), error.what());
         }
       }
       co_await sleep(context_, kPause);

@@ -77,7 +77,7 @@ class LayerSuite {
       suite_.expect("it passes on the end of its source, with the report", report_ == "{}");
     }
     // Left inside the layer, which must free it when it is destroyed.
-    feed_.submit(context_.request(kForeignKind));
+    feed_.submit(exec_request(context_, kForeignKind, "left over"));
     context_.stop();
   }
 
