@@ -45,6 +45,19 @@ Task<> Machine::start() {
     co_await news_.wait();
   }
   co_await console_->catch_up();
+  jobs_.spawn(watch_silence());
+}
+
+// A kernel is given minutes to report its own hang. A VMM that has failed need not be waited for.
+Task<> Machine::watch_silence() {
+  const Duration period = around_.settings.silence / 16;
+  while (healthy()) {
+    if (session_->silent_for() > period) {
+      co_await learn_fate();
+      news_.notify();
+    }
+    co_await sleep(around_.context, period);
+  }
 }
 
 Task<> Machine::start_agent() {
@@ -77,7 +90,8 @@ Future<Result> Machine::ask(const char* kind, std::string payload, Duration limi
 }
 
 bool Machine::healthy() const {
-  return session_ && !session_->trouble() && !console_->reported() && !console_->ended();
+  return fate_ == SLUICE_VM_RUNNING && session_ && !session_->trouble() && !console_->reported() &&
+         !console_->ended();
 }
 
 std::string_view Machine::last_lines(size_t count) const {

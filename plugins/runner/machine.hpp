@@ -19,7 +19,7 @@ struct Wreck {
 class Machine {
  public:
   Machine(Surroundings& around, uint32_t slot)
-      : around_(around), slot_(slot), news_(around.context) {}
+      : around_(around), slot_(slot), news_(around.context), jobs_(around.context) {}
 
   // Boots it, and waits for the agent's greeting or for a failure.
   Task<> start();
@@ -46,6 +46,7 @@ class Machine {
  private:
   Future<Result> ask(const char* kind, std::string payload, Duration limit);
   Task<> start_agent();
+  Task<> watch_silence();
   Task<> learn_fate();
   bool suffers(Trouble::Symptom symptom) const;
   Duration report_wait() const;
@@ -59,6 +60,7 @@ class Machine {
   std::string complaint_;  // The backend's.
   std::optional<Console> console_;
   std::optional<Session> session_;
+  Jobs jobs_;
 };
 
 }  // namespace sluice::runner

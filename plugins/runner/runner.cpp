@@ -32,7 +32,7 @@ class Runner final : public Executor {
                    "help": "Machines to run; by default, one for each core"},
       "agent": {"type": "string", "format": "existing-path",
                 "help": "The static program to run in guests, in place of the installed one"},
-      "silence": {"type": "string", "format": "duration", "default": "30s",
+      "silence": {"type": "string", "format": "duration", "default": "2m",
                   "help": "A guest that is silent for this long has hung; scaled to its speed"},
       "report_wait": {"type": "string", "format": "duration", "default": "1s",
                       "help": "A report is complete after this much quiet; scaled likewise"},

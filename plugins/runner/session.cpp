@@ -80,7 +80,7 @@ Session::Session(Surroundings& around, uint32_t slot, Data process, Event& news)
 // Much of what is waited for is the kernel's own timers, which do not slow down with the guest.
 Duration Session::scaled(Duration time) const {
   const double slowdown = guest_ ? guest_->info.slowdown : 1;
-  return std::chrono::duration_cast<Duration>(time * std::min(1 + (slowdown - 1) / 10, 4.0));
+  return std::chrono::duration_cast<Duration>(time * std::min(1 + (slowdown - 1) / 20, 3.0));
 }
 
 void Session::send(Request request) {
@@ -221,7 +221,7 @@ void Session::tick() {
     return;
   }
   const ExecOptions& options = sent_.front().request.payload_as<sluice_exec>().options;
-  const Duration allowed = 3 * limit + 1ms * options.timeout_ms + 1ms * options.repeat_ms;
+  const Duration allowed = 2 * limit + 1ms * options.timeout_ms + 1ms * options.repeat_ms;
   oldest_waiting_for_ += kTick;
   if (oldest_waiting_for_ > allowed) {
     fail(Symptom::overdue,

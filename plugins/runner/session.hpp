@@ -37,6 +37,7 @@ class Session {
   bool fresh() const { return next_id() == 1; }
   bool idle() const { return unanswered_ == 0; }
   bool has_answered() const { return answered_ > 0; }
+  Duration silent_for() const { return silent_for_; }
   double rate() const { return rate_; }
   // A time for a guest at native speed, stretched for this one.
   Duration scaled(Duration time) const;

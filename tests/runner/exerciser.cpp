@@ -3,6 +3,7 @@
 #include "sluice/exec.hpp"
 #include "sluice/json.hpp"
 #include "sluice/kinds/code.h"
+#include "sluice/lease.hpp"
 #include "sluice/machines.hpp"
 #include "sluice/plugin.hpp"
 #include "sluice/queues/queue.hpp"
@@ -95,19 +96,13 @@ class Exerciser final : public Source {
 
   Task<> borrow_machines() {
     for (const std::string& text : options_.texts("leases")) {
-      Future<Result> asking =
-          submit(context_, leases_, lease_request(context_, options_.text("expected_title")));
-      const Result granted = co_await asking;
-      ForeignExecutor machine(granted.data.as<sluice_executor>(), granted.data);
-      machine.submit(program(text));
-      const ExecOptions briefly{.timeout_ms = 100};
-      Future<Result> waiting =
-          submit(context_, machine, exec_request(context_, SLUICE_EXEC_WAIT, {}, briefly));
-      const Execution waited(co_await waiting);
-      const std::string_view crash = view(waited.raw().crash);
-      ++outcomes_["lease " + (crash.empty() ? std::string(name(waited.status()))
-                                            : from_json<Crash>(crash).title)];
-      ++outcomes_[fmt::format("lease on {}", waited.raw().machine)];
+      Task<LeasedMachine> leasing =
+          lease_machine(context_, leases_, options_.text("expected_title"));
+      LeasedMachine machine = co_await leasing;
+      const Future<Result> running = machine.submit(program(text));
+      const Execution waited(co_await machine.wait(std::chrono::milliseconds(100)));
+      const std::optional<Crash> crash = crash_of(waited);
+      ++outcomes_["lease " + (crash ? crash->title : std::string(name(waited.status())))];
     }
     outcomes_["before the last lease ended"] = finished_;
     finish_one();

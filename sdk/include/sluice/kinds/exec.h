@@ -9,9 +9,11 @@
 #define SLUICE_EXEC_READ "exec.read/1"       /* body: a path; output: the file, or FAILED */
 #define SLUICE_EXEC_GLOB "exec.glob/1"       /* body: a pattern; output: paths, each ended by NUL */
 #define SLUICE_EXEC_INFO "exec.info/1"       /* output: JSON about the machine (check_report.hpp) */
-#define SLUICE_EXEC_WAIT "exec.wait/1"       /* On a lease: idles for timeout_ms, or CRASHED */
+/* On a lease only. Once all before it has finished, it idles for timeout_ms; nothing after it
+ * starts until then. CRASHED if the machine has died by then, even before it was submitted. */
+#define SLUICE_EXEC_WAIT "exec.wait/1"
 /* Payload: sluice_lease. Result: a sluice_executor for the kinds above, on a freshly booted
- * machine that serves nobody else. It finishes all as RESTARTED once that machine has died.
+ * machine that serves nobody else. Once that has died, all but a wait finish as RESTARTED.
  * Releasing the result gives the machine back. */
 #define SLUICE_EXEC_LEASE "exec.lease/1"
 
@@ -105,7 +107,7 @@ typedef struct sluice_exec_result {
   const sluice_call_result* calls;
   sluice_call_result remote; /* Coverage of kernel threads that worked for the program. */
   sluice_text output;
-  sluice_text crash; /* With CRASHED: what crash.file/1 gave (crash.hpp). */
+  sluice_text crash; /* With CRASHED, or a preemption: what crash.file/1 gave (crash.hpp). */
 } sluice_exec_result;
 
 typedef struct sluice_lease {
