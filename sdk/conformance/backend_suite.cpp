@@ -59,6 +59,7 @@ class BackendSuite {
     suite_.expect("the backend fails an unknown kind", refused.status == Status::failed,
                   refused.reason());
     std::vector<Task<>> lives;
+    lives.reserve(machines);
     for (uint32_t slot = 0; slot < machines; ++slot) {
       lives.push_back(live(slot, fmt::format("slot {}: ", slot)));
     }

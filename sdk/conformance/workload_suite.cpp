@@ -89,8 +89,9 @@ class WorkloadSuite final : public Source {
       }
       suite_.changed();
       flaw_ = flaw_.empty() ? flaw_in(request) : flaw_;
+      ++seen_;
       // In the second half, every fifth request ends badly, and without data.
-      if (++seen_ < wanted_ / 2 || seen_ % 5 != 0) {
+      if (seen_ < wanted_ / 2 || seen_ % 5 != 0) {
         return request;
       }
       constexpr std::array kBadEnds{Status::restarted, Status::cancelled, Status::hung,
