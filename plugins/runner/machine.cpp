@@ -127,6 +127,7 @@ Task<> Machine::examine() {
   if (suffers(Trouble::Symptom::silence) || suffers(Trouble::Symptom::overdue)) {
     co_await learn_fate();
     if (fate_ == SLUICE_VM_RUNNING && !reported()) {
+      diagnosed_ = true;
       Future<Result> diagnosing = ask(SLUICE_VM_DIAGNOSE, {}, around_.settings.silence);
       co_await diagnosing;
     }
@@ -149,7 +150,7 @@ void Machine::classify(Incident& incident) const {
   };
   const bool stopped = fate_ == SLUICE_VM_GUEST_STOPPED;
   const Row rows[] = {
-      {reported(), "kernel_crash", "the kernel printed a report"},
+      {reported() && !diagnosed_, "kernel_crash", "the kernel printed a report"},
       {fate_ == SLUICE_VM_PREEMPTED, "preemption", "the machine was preempted"},
       {suffers(resignation), "agent_death", nullptr},
       {suffers(garbage), "lost_transport", nullptr},

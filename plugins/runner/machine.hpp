@@ -57,7 +57,8 @@ class Machine {
   Event news_;
   Data vm_;  // A sluice_vm_machine. It owns the descriptors that the members below watch.
   sluice_vm_fate fate_ = SLUICE_VM_RUNNING;
-  std::string complaint_;  // The backend's.
+  std::string complaint_;   // The backend's.
+  bool diagnosed_ = false;  // What the kernel prints from then on may be only its answer.
   std::optional<Console> console_;
   std::optional<Session> session_;
   Jobs jobs_;
