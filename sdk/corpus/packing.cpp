@@ -85,6 +85,7 @@ std::string pack_coverage(const Entry& entry) {
     put(out, reach.position);
     put(out, reach.call.size());
     out += reach.call;
+    put(out, static_cast<uint32_t>(reach.error));
     put_ascending(out, reach.cover);
   }
   return out;
@@ -97,6 +98,7 @@ bool unpack_coverage(std::string_view bytes, Entry& entry) {
   for (Reach& reach : entry.reaches) {
     reach.position = static_cast<uint32_t>(in.number());
     reach.call = in.text();
+    reach.error = static_cast<int32_t>(in.number());
     in.ascending(reach.cover);
   }
   return in.whole();
