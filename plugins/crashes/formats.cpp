@@ -49,7 +49,7 @@ constexpr Format kFormats[] = {
     {.header = "UBSAN: (.+?) in ", .title = "UBSAN: $1 in $f", .helpers = "ubsan|overflow"},
 
     // mm/kmemleak.c. Its debugfs file is copied to the console by whoever asked for a scan.
-    {.header = R"((?:kmemleak: )?unreferenced object .*\(size \d+\))",
+    {.header = R"(BUG: memory leak$|(?:kmemleak: )?unreferenced object .*\(size \d+\))",
      .title = "memory leak in $f",
      .stack = "(?:kmemleak: +)?backtrace",
      .helpers = "alloc|kmem|slab|mmap|create_object|pcpu_create|idr_get|list_lru_init",
@@ -205,6 +205,7 @@ constexpr Format kFormats[] = {
      .failure = kHang},
     {.header = "(?:rcu: )?INFO: rcu_\\w+ (?:self-)?detected (?:expedited )?stall",
      .title = "INFO: rcu detected stall in $f",
+     .lead = kPc,
      .stack = "\\w*apic_timer_interrupt\\+|el1h_64_irq\\+",
      .helpers = "rcu|apic_timer_interrupt",
      .blame = Blame::dispatched,
@@ -248,6 +249,16 @@ constexpr Format kFormats[] = {
      .title = "unregister_netdevice: waiting for DEV to become free",
      .failure = kHang,
      .traits = kStackless},
+
+    // arch/x86/kernel/nmi.c. A backend sends an NMI to see where a silent machine is.
+    {.header = "Kernel panic - not syncing: NMI: Not continuing",
+     .title = "no output from test machine in $f",
+     .lead = kPc,
+     .stack = "</NMI>",
+     .helpers = "idle|safe_halt|startup|start_(?:kernel|secondary)|rest_init",
+     .blame = Blame::dispatched,
+     .failure = kHang,
+     .traits = kDiagnosis},
 
     // Callers of panic(). The agent is init, so the first two are its death and not a bug.
     {.header = "Kernel panic - not syncing: (Attempted to kill init!)",

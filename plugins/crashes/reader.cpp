@@ -143,7 +143,8 @@ struct Reader::Patterns {
       return false;
     }
     const bool complete = excerpt.has_stack || (format.traits & kStackless) != 0;
-    const bool sequel = next != nullptr && (next->traits & kSequel) != 0;
+    const bool sequel = next != nullptr && ((next->traits & kSequel) != 0 ||
+                                            (next == &format && excerpt.messages.size() == 1));
     excerpt.tangled |= !complete && !sequel && line.mark != Mark::caller;
     return complete && (next != &format || format.blame != Blame::waiter);
   }
