@@ -1,0 +1,52 @@
+/* What a program leaves in the tasks and memory that ran it, and the cheapest way to be rid of it.
+ * Most calls leave nothing but descriptors, and most that could leave more fail. */
+#pragma once
+
+#include "sluice/guest/guest.h"
+#include "system.h"
+
+enum {
+  /* These are undone in place. */
+  RESIDUE_MAPPINGS = 1 << 0, /* In the low 4 GiB, where the agent has only the data area. */
+  RESIDUE_ALARMS = 1 << 1,
+  RESIDUE_HANDLERS = 1 << 2,
+  /* These say what has to be replaced, each dearer than the one before. */
+  RESIDUE_THREAD = 1 << 3,
+  RESIDUE_PROCESS = 1 << 4,
+  RESIDUE_SPACE = 1 << 5,
+  RESIDUE_SANDBOX = 1 << 6,
+  RESIDUE_ENDS_PROCESS = RESIDUE_PROCESS | RESIDUE_SPACE | RESIDUE_SANDBOX
+};
+
+enum { MAX_UNDO_CALLS = 16 };
+
+/* A system call that removes something which a program made. */
+typedef struct undo_call {
+  long number;
+  uint64_t arguments[2];
+} undo_call;
+
+typedef struct residue {
+  atomic_uint kinds;
+  atomic_uint undo_count;
+  undo_call undo[MAX_UNDO_CALLS];
+  long page_faults; /* Of the process, when the data area was last clean. */
+  pid_t parent;
+} residue;
+
+/* Each notes what a call that has returned leaves, and gives that. */
+unsigned residue_note_system_call(residue* self, long number, const uint64_t* arguments,
+                                  long result);
+unsigned residue_note_pseudo_call(residue* self, const guest_pseudo_call* call);
+
+/* For a new worker in the address space of the one before. */
+void residue_adopt(residue* self);
+
+/* Undoes what needs no new task, and leaves the data area zero. False if that failed. */
+bool residue_remove(residue* self);
+
+/* The signal that takes a thread out of a call which is still blocked at a program's end. */
+enum { INTERRUPT_SIGNAL = 62 };
+
+/* Sets the signal handlers that a program starts with. */
+void residue_set_handlers(void);
