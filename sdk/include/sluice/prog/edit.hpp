@@ -47,7 +47,8 @@ bool patch_conditions(Call& call, Memory* memory = nullptr);
 
 // Changes arguments that would wreck the guest's agent, or the machine, without a kernel bug.
 // Parsing leniently and finish_call() do this.
-void sanitize(const Target& target, Call& call);
+void sanitize(Call& call);
+inline void sanitize(const Target& /*target*/, Call& call) { sanitize(call); }
 
 // patch_conditions(), assign_lengths() and sanitize().
 void finish_call(const Target& target, Call& call, Memory* memory = nullptr);

@@ -35,7 +35,8 @@ struct Arg {
   const Type* type = nullptr;
   uint64_t value = 0;
   Dir dir = Dir::in;
-  bool special = false;  // `value` indexes kSpecialPointers; 0 is NULL.
+  bool special = false;    // `value` indexes kSpecialPointers; 0 is NULL.
+  bool automatic = false;  // Only while it is being parsed: the text said AUTO.
   uint32_t vma_size = 0;
   ResultId defines = 0;
   ResultId uses = 0;

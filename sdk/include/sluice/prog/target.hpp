@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -56,6 +57,12 @@ struct DroppedCall {
   std::string constant;  // The one that is missing.
 };
 
+// A constant that the target lacks, in a struct or a resource: 1 stands in for it.
+struct GuessedConstant {
+  std::string name;
+  std::string place;  // file:line:column
+};
+
 // The types of a squashed pointer: ANY is an array of a union of a blob and resources.
 struct AnyTypes {
   const Type* pointer = nullptr;
@@ -74,6 +81,7 @@ class Target : public std::enable_shared_from_this<Target> {
   std::span<const Syscall> calls() const;  // By name.
   std::span<const Resource> resources() const;
   std::span<const DroppedCall> dropped_calls() const;
+  std::span<const GuessedConstant> guessed_constants() const;
   size_t type_count() const;
   const Type& type(uint32_t id) const;
   const AnyTypes& any() const;
@@ -82,7 +90,7 @@ class Target : public std::enable_shared_from_this<Target> {
   const Syscall* call(std::string_view name) const;
   const Resource* resource(std::string_view name) const;
   std::optional<uint64_t> constant(std::string_view name) const;
-  const Type* structure(std::string_view name) const;  // A struct or union that some call uses.
+  const Type* structure(std::string_view name) const;  // Or a union.
 
   // The single patterns that glob types need expanded in a guest.
   std::vector<std::string> glob_patterns() const;
@@ -106,5 +114,21 @@ struct DescriptionFile {
   std::string text;
 };
 std::shared_ptr<Target> compile_target(std::vector<DescriptionFile> files);
+
+// The files that load_target() compiles.
+std::vector<DescriptionFile> read_descriptions(std::span<const std::string> paths,
+                                               const std::string& prefix);
+
+// What it takes to get the constants of one .txt file from C headers.
+struct ConstantNeeds {
+  std::string file;
+  std::vector<std::string> includes;
+  std::vector<std::string> include_folders;
+  std::map<std::string, std::string> defines;  // Name to C expression.
+  std::set<std::string> names;
+};
+
+// For each file that is for the target and not marked noextract. No .const file is needed.
+std::vector<ConstantNeeds> constant_needs(std::vector<DescriptionFile> files);
 
 }  // namespace sluice::prog

@@ -29,6 +29,8 @@ ParsedProgram parse_program(const Target& target, std::string_view text, Strictn
 // Canonical text, which leaves out default values at the end of structs.
 std::string to_text(const Program& program);
 
+inline constexpr std::string_view kLogMarker = "executing program ";
+
 // One program of an execution log.
 struct LogEntry {
   Program program;

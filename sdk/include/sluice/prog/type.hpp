@@ -99,11 +99,12 @@ struct Type {
   bool pseudo_header = false;  // checksum: covers the addresses of the enclosing IP header too.
   bool conditional = false;    // choice: conditions say which options are allowed.
   bool squashable = false;     // pointer: what it points to may be turned into ANY.
-  uint8_t bit_offset = 0;      // Bitfields: within the unit.
-  uint8_t bit_length = 0;      // 0: not a bitfield.
-  uint8_t unit_size = 0;       // Kinds up to `resource`: the bytes that are stored.
-  uint8_t unit_offset = 0;     // A bitfield's unit starts this many bytes before the field.
-  uint32_t id = 0;             // Dense, and below Target::type_count().
+  bool wrapper = false;     // choice: a conditional field of a struct, with options value and void.
+  uint8_t bit_offset = 0;   // Bitfields: within the unit.
+  uint8_t bit_length = 0;   // 0: not a bitfield.
+  uint8_t unit_size = 0;    // Kinds up to `resource`: the bytes that are stored.
+  uint8_t unit_offset = 0;  // A bitfield's unit starts this many bytes before the field.
+  uint32_t id = 0;          // Dense, and below Target::type_count().
   uint32_t alignment = 1;
   uint32_t overlay = kNoOverlay;  // structure: the first output field, which is at offset 0 again.
   // Bytes that it takes in its struct, unless `varlen`. Of bitfields that share a unit, all but
@@ -112,7 +113,9 @@ struct Type {
   // constant: the value. process: the first value. checksum: the protocol. length: the bits in a
   // unit, or 0 for len[], which counts the elements of an array and the bytes of anything else.
   uint64_t value = 0;
-  uint64_t step = 0;           // integer: between values, or 0. process: values for each process.
+  // integer: between values, or 0. process: values for each process. structure: what a varlen
+  // size is rounded up to, or 0.
+  uint64_t step = 0;
   std::optional<Range> range;  // integer: values. buffer: bytes. array: elements. vma: pages.
   std::string_view name;       // With template arguments: "nlattr[IFLA_MTU, int32]".
   // buffer: the name of its set of strings, its glob pattern, or its kind of machine code.

@@ -49,7 +49,7 @@ void walk_from(const Place<A>& place, F& visit) {
       offset = i == type.overlay ? place.offset : offset;
       const Field* field = type.kind == Kind::structure ? &type.fields[i] : nullptr;
       walk_from<A>({arg.inner[i], &place, field, place.base, offset}, visit);
-      offset += arg.inner[i].size();
+      offset += i + 1 < arg.inner.size() ? arg.inner[i].size() : 0;
     }
   }
 }

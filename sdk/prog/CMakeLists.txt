@@ -1,0 +1,5 @@
+find_package(OpenSSL REQUIRED)
+find_package(ZLIB REQUIRED)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+sluice_add_sdk_library(prog ${sources} LIBRARIES Sluice::core OpenSSL::Crypto ZLIB::ZLIB)
+target_include_directories(sluice-prog PRIVATE .)

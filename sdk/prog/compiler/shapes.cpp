@@ -1,0 +1,112 @@
+#include <algorithm>
+
+#include "compiler/analysis.hpp"
+
+namespace sluice::prog {
+namespace {
+
+constexpr uint64_t kMaxSmallestValue = 64 << 20;  // Bytes of host memory.
+constexpr uint64_t kBytesPerArgument = 96;
+constexpr unsigned kMaxChain = 1024;
+
+// Measures the least that a value of each type must hold, whichever options its unions take.
+class ShapeChecker {
+ public:
+  ShapeChecker(const Sources& sources, size_t count) : sources_(sources), shapes_(count) {}
+
+  // `at` is the name of the nearest field or call.
+  uint64_t weigh(const Type& type, std::string_view at, unsigned depth) {
+    Shape& shape = shapes_[type.id];
+    if (shape.open || depth + shape.height > kMaxChain) {
+      sources_.fail(at,
+                    "'{}' leads back to itself, or through more than {} types; mark a pointer on "
+                    "the way opt",
+                    at, kMaxChain);
+    }
+    if (shape.weight != 0) {
+      return shape.weight;
+    }
+    shape.open = true;
+    const auto inner = [&](const Type& part, std::string_view name) {
+      const uint64_t weight = weigh(part, name, depth + 1);
+      shape.height = std::max(shape.height, shapes_[part.id].height + 1);
+      return weight;
+    };
+    uint64_t weight = type.kind == Kind::buffer ? type.size : 0;
+    if (type.kind == Kind::pointer && !type.optional) {
+      weight = inner(*type.element, at);
+    } else if (type.kind == Kind::array && type.range && type.range->min != 0) {
+      weight = type.range->min * inner(*type.element, at);
+    }
+    for (const Field& field : type.fields) {
+      const uint64_t part =
+          inner(*field.type, type.wrapper || field.name.empty() ? at : field.name);
+      weight = type.kind == Kind::choice ? std::max(weight, part) : weight + part;
+    }
+    if (weight > kMaxSmallestValue) {
+      sources_.fail(at, "a value of '{}' takes more than the limit of {} MiB; shorten its arrays",
+                    at, kMaxSmallestValue >> 20);
+    }
+    shape.open = false;
+    return shape.weight = weight + kBytesPerArgument;
+  }
+
+ private:
+  struct Shape {
+    uint64_t weight = 0;
+    unsigned height = 0;
+    bool open = false;
+  };
+
+  const Sources& sources_;
+  std::vector<Shape> shapes_;
+};
+
+enum SquashTrait : uint8_t { kKnown = 1, kIntricate = 2, kRigid = 4 };
+
+// Raw bytes are worth it for an intricate type, and cannot stand for a rigid one.
+uint8_t squash_traits(const Type& type, std::vector<uint8_t>& known) {
+  uint8_t& traits = known[type.id];
+  if (traits != 0) {
+    return traits;
+  }
+  traits = kKnown;
+  if (type.kind == Kind::pointer || type.overlay != Type::kNoOverlay ||
+      type.content == Content::filename || type.content == Content::glob ||
+      type.content == Content::compressed) {
+    return traits |= kRigid;
+  }
+  if (type.varlen && (type.kind == Kind::structure || type.fields.size() > 5)) {
+    traits |= kIntricate;
+  }
+  each_inner_type(type, [&](const Type& inner) { traits |= squash_traits(inner, known); });
+  return traits;
+}
+
+}  // namespace
+
+void check_shapes(const Sources& sources, Target::Contents& contents) {
+  ShapeChecker checker(sources, contents.types.size());
+  const auto weigh_fields = [&](const std::vector<Field>& fields) {
+    for (const Field& field : fields) {
+      // Past pointers and arrays that may be empty too.
+      for (const Type* type = field.type; type != nullptr; type = type->element) {
+        checker.weigh(*type, field.name, 0);
+      }
+    }
+  };
+  for (const Syscall& call : contents.calls) {
+    weigh_fields(call.arguments);
+  }
+  std::vector<uint8_t> traits(contents.types.size());
+  for (Type& type : contents.types) {
+    if (!type.wrapper) {
+      weigh_fields(type.fields);
+    }
+    if (type.kind == Kind::pointer && type.element_dir == Dir::in) {
+      type.squashable = squash_traits(*type.element, traits) == (kKnown | kIntricate);
+    }
+  }
+}
+
+}  // namespace sluice::prog

@@ -1,0 +1,44 @@
+// The description files being compiled. A place in them is a pointer into their text.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "sluice/prog/target.hpp"
+
+namespace sluice::prog {
+
+inline constexpr std::string_view kArchitecture = "amd64";
+inline constexpr size_t kMaxDescriptionFileSize = 64 << 20;
+inline constexpr unsigned kMaxTypeNesting = 64;
+
+class Sources {
+ public:
+  explicit Sources(std::span<const DescriptionFile> files);
+
+  std::span<const DescriptionFile> files() const { return files_; }
+  const DescriptionFile& file_of(std::string_view at) const;
+  // "file:line:column"
+  std::string place(std::string_view at) const;
+
+  template <class... Args>
+  [[noreturn]] void fail(std::string_view at, fmt::format_string<Args...> format,
+                         Args&&... args) const {
+    raise(at, fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  // Counts memory that compiling `at` takes, and fails once that is out of all proportion.
+  void charge(std::string_view at, size_t bytes);
+
+ private:
+  [[noreturn]] void raise(std::string_view at, const std::string& problem) const;
+
+  std::span<const DescriptionFile> files_;
+  size_t budget_ = 32 << 20;
+  size_t spent_ = 0;
+};
+
+}  // namespace sluice::prog

@@ -1,0 +1,139 @@
+#include "sluice/prog/load.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "lexical.hpp"
+#include "sluice/file.hpp"
+#include "sluice/prog/corpus_db.hpp"
+#include "sluice/prog/encode.hpp"
+
+namespace sluice::prog {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A program may have the marker in a comment or a string; a log has it on a line that is neither.
+bool is_log(std::string_view text) {
+  for (text = without_bom(text); !text.empty();) {
+    const std::string_view line = take_until(text, '\n');
+    const size_t marker = line.find(kLogMarker);
+    if (marker != std::string_view::npos && marker < line.find_first_of("#'")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+class ProgramLoader {
+ public:
+  explicit ProgramLoader(const Target& target) : target_(target) {}
+
+  void add_folder(const std::string& folder) {
+    std::error_code error;
+    std::vector<std::string> files;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+      if (!entry.path().filename().string().starts_with('.')) {
+        files.push_back(entry.path());
+      }
+    }
+    if (error) {
+      throw UsageError(folder + ": " + error.message() + "; name a folder that you can read");
+    }
+    std::ranges::sort(files);
+    for (const std::string& file : files) {
+      attempt(file, [&] {
+        if (!fs::is_regular_file(file, error)) {
+          throw UsageError(file + ": not a file; name a folder within a folder by itself");
+        }
+        add_file(file);
+      });
+    }
+  }
+
+  void add_file(const std::string& path) {
+    const std::string bytes = read_file(path, kMaxCorpusFileSize);
+    if (is_corpus_db(bytes)) {
+      add_corpus(path, bytes);
+    } else if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+      out_.rejected.push_back({path, path + ": saved as UTF-16; save it as UTF-8"});
+    } else if (is_log(bytes)) {
+      add_log(path, bytes);
+    } else {
+      add_text(path, bytes);
+    }
+  }
+
+  LoadedPrograms result() && { return std::move(out_); }
+
+ private:
+  template <class F>
+  void attempt(const std::string& origin, F step) {
+    try {
+      step();
+    } catch (const UsageError& error) {
+      const std::string reason = error.what();
+      out_.rejected.push_back(
+          {origin, reason.starts_with(origin) ? reason : origin + ": " + reason});
+    }
+  }
+
+  void add(const std::string& origin, Program program) {
+    if (program.empty()) {
+      throw UsageError("holds no call");
+    }
+    encode(program);  // Throws for one that is too large to run.
+    out_.programs.push_back({origin, std::move(program)});
+  }
+
+  void add_text(const std::string& origin, std::string_view text) {
+    attempt(origin, [&] {
+      add(origin, parse_program(target_, text, Strictness::lenient, origin).program);
+    });
+  }
+
+  void add_corpus(const std::string& path, std::string_view bytes) {
+    const CorpusDb db = read_corpus_db(bytes, path);
+    for (const CorpusRecord& record : db.records) {
+      add_text(path + ":" + excerpt(record.key), record.text);
+    }
+    if (!db.damage.empty()) {
+      out_.rejected.push_back({path, db.damage});
+    }
+  }
+
+  void add_log(const std::string& path, std::string_view log) {
+    std::vector<LogEntry> entries = parse_log(target_, log);
+    if (entries.empty()) {
+      out_.rejected.push_back(
+          {path, path + ": a log without a known call; give the --descriptions that it ran with"});
+    }
+    size_t line = 1;
+    size_t counted = 0;
+    for (LogEntry& entry : entries) {
+      line += std::count(log.begin() + counted, log.begin() + entry.start, '\n');
+      counted = entry.start;
+      const std::string origin = fmt::format("{}:{}", path, line);
+      attempt(origin, [&] { add(origin, std::move(entry.program)); });
+    }
+  }
+
+  const Target& target_;
+  LoadedPrograms out_;
+};
+
+}  // namespace
+
+LoadedPrograms load_programs(const Target& target, const std::string& path) {
+  ProgramLoader loader(target);
+  if (std::error_code error; fs::is_directory(path, error)) {
+    loader.add_folder(path);
+  } else {
+    loader.add_file(path);
+  }
+  return std::move(loader).result();
+}
+
+}  // namespace sluice::prog
