@@ -1,0 +1,15 @@
+// Which described calls the kernel supports.
+#pragma once
+
+#include "prober.hpp"
+#include "sluice/check_report.hpp"
+#include "sluice/prog/call_set.hpp"
+
+namespace sluice::checker {
+
+// Moves from `selection.enabled` to `selection.disabled` the calls that fail their probes, and then
+// those that need a resource which only such calls produce. `report` gives the features.
+Task<> check_calls(Prober& prober, const prog::Target& target, const CheckReport& report,
+                   prog::CallSelection& selection);
+
+}  // namespace sluice::checker

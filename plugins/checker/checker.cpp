@@ -1,0 +1,213 @@
+// The machine check: a Source of probes that ends with a CheckReport.
+#include <algorithm>
+#include <ranges>
+
+#include "calls.hpp"
+#include "features.hpp"
+#include "kernel_config.hpp"
+#include "presentation.hpp"
+#include "sluice/json.hpp"
+#include "sluice/kernel/kernel.hpp"
+#include "sluice/plugin.hpp"
+#include "sluice/queues/queue.hpp"
+
+namespace sluice::checker {
+namespace {
+
+// The calls that the user asked for by name, and cannot have, each with its reason.
+std::string explain_losses(std::span<const prog::DisabledCall> lost,
+                           std::span<const std::string> enable) {
+  constexpr size_t kShown = 10;
+  std::string lines;
+  size_t count = 0;
+  for (const prog::DisabledCall& each : lost) {
+    const auto asks = [&](const std::string& pattern) {
+      return prog::matches(pattern, each.call->name);
+    };
+    if (std::ranges::any_of(enable, asks) && ++count <= kShown) {
+      lines += fmt::format("\n  {}: {}", each.call->name, each.reason);
+    }
+  }
+  return count > kShown ? fmt::format("{}\n  and {} more", lines, count - kShown) : lines;
+}
+
+bool none_enabled(const prog::CallSet& enabled) { return std::ranges::count(enabled, true) == 0; }
+
+class Checker final : public Source {
+ public:
+  static constexpr const char* manifest = R"json({
+    "name": "checker",
+    "summary": "Finds the features and calls that a kernel supports, and reports them to what follows.",
+    "source": ["exec.program/1", "exec.read/1", "exec.glob/1", "exec.info/1"],
+    "options": {
+      "kernel": {
+        "type": "string", "format": "existing-path",
+        "help": "A build folder or image, whose .config is read for missing options"
+      },
+      "descriptions": {
+        "type": "array", "default": ["bundled"],
+        "items": {"type": "string", "format": "existing-path", "words": ["bundled"]},
+        "help": "Folders of descriptions"
+      },
+      "enable": {"type": "array", "items": {"type": "string"}, "help": "Only these calls"},
+      "disable": {"type": "array", "items": {"type": "string"}, "help": "Not these calls"},
+      "sandbox": {
+        "type": "string", "enum": ["none", "setuid", "namespace"], "default": "none",
+        "help": "The sandbox to check calls in"
+      },
+      "features": {
+        "type": "array",
+        "items": {
+          "type": "string",
+          "enum": ["net_devices", "net_injection", "cgroups", "binfmt_misc", "fault_injection",
+                   "remote_coverage", "leak_check", "swap"]
+        },
+        "default": ["net_devices", "net_injection", "cgroups", "binfmt_misc", "fault_injection",
+                    "remote_coverage"],
+        "help": "What to set up around programs, where it works"
+      },
+      "thorough": {
+        "type": "boolean", "default": true,
+        "help": "Also try the sandboxes and features that this run does not ask for"
+      },
+      "print": {"type": "boolean", "default": false, "help": "Print the report"}
+    }
+  })json";
+
+  struct Settings {
+    Settings(Context& context, const Options& given)
+        : options(given),
+          target(prog::load_target(given.texts("descriptions"), context.prefix())),
+          selection(prog::select_calls(*target, given.texts("enable"), given.texts("disable"))),
+          unselected(selection.disabled.size()) {
+      prog::CallSet reachable = selection.enabled;
+      const auto unreachable = prog::disable_unreachable(*target, reachable);
+      if (none_enabled(reachable)) {
+        throw UsageError("no call is left to use; change --enable or --disable" +
+                         explain_losses(unreachable, given.texts("enable")));
+      }
+      if (given.has("kernel")) {
+        const Kernel kernel = find_kernel(given.text("kernel"));
+        const std::string missing =
+            kernel.config.empty() ? "" : missing_options(read_kernel_config(kernel));
+        if (!missing.empty()) {
+          context.warn("{} lacks options:{}", kernel.config.string(), missing);
+        }
+      }
+    }
+
+    Options options;
+    std::shared_ptr<prog::Target> target;
+    prog::CallSelection selection;
+    size_t unselected;  // The first of selection.disabled, which the user's patterns left out.
+  };
+
+  Checker(Context& context, Settings settings) : context_(context), settings_(std::move(settings)) {
+    follow(probes_);
+    jobs_.spawn(check());
+  }
+
+  Request next() override { return probes_.next(); }
+
+  void stop() {
+    if (jobs_.size() > 0) {
+      context_.judge(Verdict::inconclusive, "the run ended before the machine check did");
+    }
+  }
+
+ private:
+  Task<> check() {
+    const Options& options = settings_.options;
+    const Execution info = co_await prober_.ask(SLUICE_EXEC_INFO, {});
+    if (!info.ok()) {
+      throw std::runtime_error("no machine told what it is: " + why_unanswered(info));
+    }
+    report_.machine = from_json<MachineInfo>(info.output());
+    report_.sandbox = options.text("sandbox");
+
+    context_.progress("checking the machine");
+    uint32_t wanted = 0;
+    for (const std::string& feature : options.texts("features")) {
+      wanted |= value_named(kFeatures, feature);
+    }
+    co_await settle_environment(prober_, value_named(kSandboxes, report_.sandbox), wanted, report_);
+
+    std::vector<Task<>> parts;
+    parts.push_back(expand_globs());
+    parts.push_back(check_coverage(prober_, report_));
+    parts.push_back(check_calls(prober_, *settings_.target, report_, settings_.selection));
+    for (const Task<>& part : parts) {
+      co_await part;
+    }
+    if (options.flag("thorough")) {
+      co_await check_unused(prober_, report_);
+    }
+    context_.progress({});
+    conclude();
+  }
+
+  Task<> expand_globs() {
+    for (const std::string& pattern : settings_.target->glob_patterns()) {
+      const Execution found = co_await prober_.ask(SLUICE_EXEC_GLOB, pattern);
+      if (!found.ok()) {
+        context_.warn("the glob {} gives no paths: {}", pattern, why_unanswered(found));
+        continue;
+      }
+      auto& paths = report_.globs[pattern];
+      for (const auto path : std::views::split(found.output(), '\0')) {
+        if (!path.empty()) {
+          paths.emplace_back(path.begin(), path.end());
+        }
+      }
+    }
+  }
+
+  void conclude() {
+    const prog::CallSelection& selection = settings_.selection;
+    for (const prog::Syscall& call : settings_.target->calls()) {
+      if (selection.enabled[call.id]) {
+        report_.enabled_calls.emplace_back(call.name);
+      }
+    }
+    for (const prog::DisabledCall& each : selection.disabled) {
+      report_.disabled_calls.emplace(each.call->name, each.reason);
+    }
+    for (const prog::DroppedCall& each : settings_.target->dropped_calls()) {
+      report_.disabled_calls.emplace(each.name,
+                                     fmt::format("the constant {} has no value on amd64; if the "
+                                                 "kernel has it, run `sluice descriptions extract`",
+                                                 each.constant));
+    }
+    context_.summarise("features", to_json(report_.features));
+    context_.summarise("enabled_calls", to_json(report_.enabled_calls));
+    context_.summarise("disabled_calls", to_json(report_.disabled_calls));
+    if (settings_.options.flag("print")) {
+      context_.print(present(report_));
+    }
+
+    const std::string losses =
+        explain_losses(std::span(selection.disabled).subspan(settings_.unselected),
+                       settings_.options.texts("enable"));
+    if (none_enabled(selection.enabled)) {
+      throw UsageError("this kernel supports none of the chosen calls" + losses);
+    }
+    if (!losses.empty()) {
+      context_.warn("some of the calls that --enable names are disabled:{}", losses);
+    }
+    context_.info("{} of {} calls are enabled", report_.enabled_calls.size(),
+                  settings_.target->calls().size());
+    end(to_json(report_));
+  }
+
+  Context& context_;
+  Settings settings_;
+  Queue probes_;
+  Prober prober_{context_, probes_};
+  CheckReport report_;
+  Jobs jobs_{context_};
+};
+
+}  // namespace
+}  // namespace sluice::checker
+
+SLUICE_PLUGIN(sluice::factory<sluice::checker::Checker>())

@@ -1,0 +1,122 @@
+#include "prober.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/syscall.h>
+
+#include <cstring>
+
+#include "sluice/crash.hpp"
+#include "sluice/json.hpp"
+#include "sluice/prog/encode.hpp"
+#include "sluice/prog/text.hpp"
+
+namespace sluice::checker {
+namespace {
+
+constexpr size_t kOpensPerProgram = 16;
+
+std::shared_ptr<prog::Target> compile_basics() {
+  return prog::compile_target({
+      {"probes.txt",
+       "openat(dir intptr, path ptr[in, array[int8]], flags intptr, mode intptr)\n"
+       "socket(family intptr, type intptr, protocol intptr)\n"
+       "pkey_alloc(flags intptr, rights intptr)\n"
+       "getcwd(path ptr[out, array[int8]], size len[path])\n"},
+      {"probes.txt.const", fmt::format("arches = amd64\n__NR_openat = {}\n__NR_socket = "
+                                       "{}\n__NR_pkey_alloc = {}\n__NR_getcwd = {}\n",
+                                       SYS_openat, SYS_socket, SYS_pkey_alloc, SYS_getcwd)},
+  });
+}
+
+std::string open_calls(std::span<const std::string> paths, uint64_t flags) {
+  std::string text;
+  for (const std::string& path : paths) {
+    const std::span bytes(reinterpret_cast<const uint8_t*>(path.c_str()), path.size() + 1);
+    text += fmt::format("openat({:#x}, &AUTO=\"{:02x}\", {:#x}, 0x0)\n",
+                        static_cast<uint64_t>(AT_FDCWD), fmt::join(bytes, ""), flags);
+  }
+  return text;
+}
+
+}  // namespace
+
+Reason why_unanswered(const Execution& execution) {
+  const std::string_view crash = view(execution.raw().crash);
+  if (execution.status() == Status::crashed && !crash.empty()) {
+    return "the machine died during its probe: " + from_json<Crash>(crash).title;
+  }
+  if (execution.status() == Status::failed) {
+    return std::string(execution.result().reason());
+  }
+  return fmt::format("its probe ended as {}", name(execution.status()));
+}
+
+int error_of(const Execution& execution, size_t call) {
+  const auto calls = execution.calls();
+  return call < calls.size() && (calls[call].flags & SLUICE_CALL_FINISHED) != 0 ? calls[call].error
+                                                                                : 0;
+}
+
+std::vector<uint64_t> any_access() {
+  return {O_RDONLY | O_NONBLOCK, O_WRONLY | O_NONBLOCK, O_RDWR};
+}
+
+Prober::Prober(Context& context, Executor& executor)
+    : context_(context), executor_(executor), basics_(compile_basics()) {}
+
+Task<Execution> Prober::execute(Request request) {
+  request.mark_important();
+  Result result = co_await submit(context_, executor_, std::move(request));
+  co_return Execution(std::move(result));
+}
+
+Task<Execution> Prober::run(prog::Program program, ExecOptions options) {
+  return execute(prog::program_request(context_, std::move(program), options));
+}
+
+Task<Execution> Prober::run(const std::string& text, ExecOptions options) {
+  return run(prog::parse_program(*basics_, text, prog::Strictness::strict).program, options);
+}
+
+Task<Execution> Prober::ask(const char* kind, std::string body) {
+  return execute(exec_request(context_, kind, std::move(body), environment));
+}
+
+Task<Reason> Prober::can_open(std::string path) {
+  return can_open({std::move(path)}, any_access());
+}
+
+Task<Reason> Prober::can_open(std::vector<std::string> paths, std::vector<uint64_t> flags) {
+  Reason reason = fmt::format(
+      "{} does not exist; enable its driver in the kernel, or give the machine the device",
+      paths.front());
+  for (const uint64_t access : flags) {
+    std::vector<std::string> present;
+    for (size_t first = 0; first < paths.size(); first += kOpensPerProgram) {
+      const auto batch =
+          std::span(paths).subspan(first, std::min(kOpensPerProgram, paths.size() - first));
+      const std::string text = open_calls(batch, access);
+      const Execution opened = co_await run(text, environment);
+      if (!opened.ok()) {
+        co_return why_unanswered(opened);
+      }
+      for (size_t i = 0; i < batch.size(); ++i) {
+        const int error = error_of(opened, i);
+        if (error == 0) {
+          co_return Reason();
+        }
+        if (error != ENOENT) {
+          present.push_back(batch[i]);
+          reason = fmt::format("{} does not open: {}; {}", batch[i], strerror(error),
+                               error == EACCES || error == EPERM ? "it may need --sandbox none"
+                                                                 : "check its driver and device");
+        }
+      }
+    }
+    paths = std::move(present);
+  }
+  co_return reason;
+}
+
+}  // namespace sluice::checker
