@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "decoder.hpp"
 #include "dwarf.hpp"
 #include "elf.hpp"
 
@@ -23,6 +24,14 @@ const Function* Binary::function_at(uint64_t address) const {
   const auto after = std::ranges::upper_bound(all, address, {}, &Function::address);
   const bool inside = after != all.begin() && address - after[-1].address < after[-1].size;
   return inside ? &after[-1] : nullptr;
+}
+
+std::vector<uint64_t> Binary::block(uint64_t point) {
+  if (!decoder_) {
+    decoder_ = std::make_unique<Decoder>(*elf_);
+  }
+  const Function* function = function_at(point - 1);
+  return function != nullptr ? decoder_->block(*function, point) : std::vector<uint64_t>();
 }
 
 bool Binary::has_lines() { return !dwarf().empty(); }

@@ -121,6 +121,15 @@ std::string_view Elf::bytes(size_t section) const {
   return {static_cast<const char*>(content->d_buf), content->d_size};
 }
 
+std::string_view Elf::code_at(uint64_t address) const {
+  for (const auto& [index, section] : code_) {
+    if (const std::string_view code = bytes(index); address - section.address < code.size()) {
+      return code.substr(address - section.address);
+    }
+  }
+  return {};
+}
+
 std::string Elf::build_id() const {
   const void* id = nullptr;
   const ssize_t size = dwelf_elf_gnu_build_id(elf_.get(), &id);

@@ -26,6 +26,8 @@ class Elf {
   const std::map<size_t, Section>& code() const { return code_; }
   const std::vector<Function>& functions() const { return functions_; }
   std::vector<uint64_t> coverage_points() const;
+  // From `address` to the end of its section.
+  std::string_view code_at(uint64_t address) const;
 
  private:
   struct Header : GElf_Shdr {

@@ -27,6 +27,7 @@ struct Frame {
 
 class Elf;
 class Dwarf;
+class Decoder;
 
 // Addresses in vmlinux are those it was linked at. In a module they count from the start of its
 // text, laid out as the kernel loads it.
@@ -48,6 +49,8 @@ class Binary {
   const Function* function_at(uint64_t address) const;
   // What KCOV can record, in order: the return address of each call to its hook.
   std::vector<uint64_t> coverage_points() const;
+  // The instructions that run whenever that point is reached, as far as the code shows.
+  std::vector<uint64_t> block(uint64_t point);
 
   bool has_lines();
   // The instruction's place, then each call that it was inlined through. For a return address,
@@ -64,6 +67,7 @@ class Binary {
   std::filesystem::path path_;
   std::unique_ptr<Elf> elf_;
   std::unique_ptr<Dwarf> dwarf_;
+  std::unique_ptr<Decoder> decoder_;
 };
 
 // A kernel and its modules.

@@ -1,0 +1,39 @@
+// The coverage points of a running kernel, by the PCs that results carry. These calls block, for
+// some seconds on a whole kernel.
+#pragma once
+
+#include <functional>
+
+#include "sluice/check_report.hpp"
+#include "sluice/symbols/binary.hpp"
+#include "sluice/symbols/diff.hpp"
+
+namespace sluice::symbols {
+
+struct Point {
+  uint64_t pc = 0;
+  Binary* binary = nullptr;
+  uint64_t address = 0;  // Of the PC within `binary`.
+
+  std::vector<Frame> frames() const { return binary->frames(address - 1); }
+};
+
+// In order of PC. Binaries that the machine has not loaded are left out. Throws UsageError if
+// vmlinux is not the machine's kernel, or if no binary has debug information.
+std::vector<Point> coverage_points(Binaries& binaries, const MachineInfo& machine);
+
+// Visits, for each point whose block of code has some in a changed file, each frame of that code.
+// A line need not have a point of its own.
+using ChangeVisitor = std::function<void(const Point&, const ChangedFile&, const Frame&)>;
+void each_frame_in(Binaries& binaries, std::span<const Point> points,
+                   std::span<const ChangedFile> diff, const ChangeVisitor& visit);
+
+// The PCs, ascending, of the code that `patterns` name and of the functions that `diff` changes,
+// wherever they are inlined. A pattern is a function, a module, a file or a folder, and may have
+// shell wildcards: "tcp_*", "fs/ext4/inode.c", "net/ipv4". Throws UsageError if a pattern, or a
+// diff that is not empty, matches nothing.
+std::vector<uint64_t> focus_pcs(Binaries& binaries, const MachineInfo& machine,
+                                std::span<const std::string> patterns,
+                                std::span<const ChangedFile> diff = {});
+
+}  // namespace sluice::symbols
