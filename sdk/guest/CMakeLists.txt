@@ -3,7 +3,8 @@ set(sources
   calls/btf.c calls/files.c calls/fuse.c calls/images.c calls/inflate.c calls/io_uring.c
   calls/network.c calls/processes.c calls/table.c
   features/binfmt_misc.c features/cgroups.c features/faults.c features/features.c
-  features/leaks.c features/links.c features/net_devices.c features/swap.c features/tun.c)
+  features/leaks.c features/links.c features/net_devices.c features/swap.c features/tun.c
+  reproducer/threads.c reproducer/trace.c reproducer/workers.c)
 
 add_library(sluice-guest STATIC ${sources})
 add_library(Sluice::guest ALIAS sluice-guest)

@@ -28,6 +28,9 @@ void guest_close_quietly(int fd);
 void guest_mask(const char* path);
 void guest_list(const char* path, void (*visit)(const char*, unsigned char, void*), void* state);
 
+/* machine.c */
+void guest_raise_loopback(void);
+
 /* root.c */
 const char* guest_enter_private_root(void);
 
@@ -73,6 +76,17 @@ enum { LINK_MAC = 1, LINK_IPV4 = 2, LINK_IPV6 = 4, LINK_IP = 6, LINK_ETHERNET = 
 void guest_host_address(int family, uint8_t host, uint8_t* address);
 int guest_link_index(int fd, const char* name);
 bool guest_raise_link(int fd, int index, uint8_t host, unsigned addresses);
+
+/* reproducer/ */
+void guest_require(const char* reason);
+void guest_start_sandbox(uint32_t sandbox, uint32_t features, unsigned number, guest_hook* body);
+int guest_await_sandboxes(guest_hook* meanwhile);
+void guest_run_in_worker(guest_hook* body, unsigned limit_ms);
+void guest_run_threaded(void (*make_call)(int), int count, unsigned patience_ms);
+void guest_call_may_take(unsigned extra_ms);
+void guest_call_is_async(void);
+void guest_note_result(int call, long result);
+void guest_run_traced(guest_hook* body, unsigned limit_ms, unsigned entry, int count);
 
 /* calls/ */
 bool guest_inflate(const uint8_t* data, size_t size, int fd);

@@ -1,7 +1,10 @@
 /* What is set up once a boot, whatever the sandbox and the features. */
 #include <fcntl.h>
+#include <net/if.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,6 +57,13 @@ static bool is_mount_point(const char* path) {
   return stat(path, &inner) == 0 && stat(above, &outer) == 0 && inner.st_dev != outer.st_dev;
 }
 
+void guest_raise_loopback(void) {
+  struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
+  const int fd = socket(AF_NETLINK, SOCK_RAW, 0);
+  ioctl(fd, SIOCSIFFLAGS, &loopback);
+  close(fd);
+}
+
 const char* guest_set_up_machine(void) {
   for (size_t i = 0; i < COUNT_OF(machine_mounts); i++) {
     const struct machine_mount* row = &machine_mounts[i];
@@ -76,6 +86,7 @@ const char* guest_set_up_machine(void) {
     }
   }
   guest_apply(machine_settings, COUNT_OF(machine_settings));
+  guest_raise_loopback();
   mkdir("/tmp", 01777);
   /* As udev leaves them. */
   chmod("/dev/fuse", 0666);

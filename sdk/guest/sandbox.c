@@ -2,14 +2,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <net/if.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -116,10 +113,7 @@ static void enter_net_namespace(void) {
     return;
   }
   guest_apply(quiet, COUNT_OF(quiet));
-  struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
-  const int fd = socket(AF_NETLINK, SOCK_RAW, 0);
-  ioctl(fd, SIOCSIFFLAGS, &loopback);
-  close(fd);
+  guest_raise_loopback();
   /* A user namespace takes only the groups that it maps. */
   if (!guest_write_text("/proc/sys/net/ipv4/ping_group_range", "0 65535")) {
     guest_write_text("/proc/sys/net/ipv4/ping_group_range", "0 0");

@@ -12,7 +12,7 @@
 
 #include "internal.h"
 
-void (*guest_restart_coverage)(void);
+guest_hook* guest_restart_coverage;
 
 static const char* loop_path(void) {
   static char path[24];

@@ -12,6 +12,7 @@
 namespace sluice::csource {
 
 inline constexpr uint32_t kMaxProcs = 32;
+inline constexpr uint32_t kMaxSlowdown = 1000;
 
 struct Options {
   // UNSET gives the shortest C, which makes the calls where it is started. It counts as NONE if

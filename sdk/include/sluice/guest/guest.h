@@ -117,8 +117,10 @@ typedef struct guest_pseudo_call {
 /* `name` is without its $variant. NULL if there is no such call. */
 const guest_pseudo_call* guest_find_pseudo_call(const char* name, int argument_count);
 
+typedef void guest_hook(void);
+
 /* If set, called in a pseudo-call's thread after long preparation, whose coverage is noise. */
-extern void (*guest_restart_coverage)(void);
+extern guest_hook* guest_restart_coverage;
 
 /* Guarded: a bad pointer gives EFAULT. */
 long guest_run_pseudo_call(guest_pseudo_function* function, const uint64_t* arguments);

@@ -1,0 +1,104 @@
+#include "judge.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace sluice::runtest {
+namespace {
+
+constexpr std::array<std::string_view, 4> kEndingNames{"", "blocked", "unfinished", "unexecuted"};
+
+bool should_finish(const Expectation& expected) { return expected.ending <= Ending::blocked; }
+
+// Whether a call blocked is a matter of timing, so it counts only where a test says that it must.
+bool meets(const Expectation& expected, const sluice_call_result& call, bool threaded) {
+  if ((call.flags & SLUICE_CALL_FINISHED) != 0) {
+    const bool blocked = (call.flags & SLUICE_CALL_BLOCKED) != 0;
+    return should_finish(expected) && call.error == expected.error &&
+           (blocked || !threaded || expected.ending != Ending::blocked);
+  }
+  if (should_finish(expected) || !threaded) {
+    return !should_finish(expected);
+  }
+  // A call that ends its process has started, but syzkaller's tests call it unexecuted.
+  return expected.ending == Ending::unfinished ? (call.flags & SLUICE_CALL_STARTED) != 0
+                                               : (call.flags & SLUICE_CALL_BLOCKED) == 0;
+}
+
+std::string outcome_of(const sluice_call_result& call) {
+  if ((call.flags & SLUICE_CALL_FINISHED) != 0) {
+    return error_name(call.error);
+  }
+  return (call.flags & SLUICE_CALL_STARTED) != 0 ? "unfinished" : "unexecuted";
+}
+
+std::string hex_excerpt(std::string_view bytes, size_t from) {
+  std::string out;
+  for (const uint8_t byte : bytes.substr(from, 16)) {
+    out += fmt::format("{:02x}", byte);
+  }
+  return out.empty() ? "the end" : out;
+}
+
+}  // namespace
+
+std::string Judge::difference(size_t call, std::string_view actual) const {
+  const Expectation& expected = test_->expectations[call];
+  const std::string wanted = expected.ending == Ending::finished
+                                 ? error_name(expected.error)
+                                 : std::string(kEndingNames[static_cast<size_t>(expected.ending)]);
+  return fmt::format("{}:{}: {}: expected {}, got {}\n", test_->path, expected.line,
+                     test_->program[call].syscall->name, wanted, actual);
+}
+
+std::string Judge::compare_output(std::string_view output) {
+  if (!output_) {
+    output_ = output;
+  }
+  if (!test_->checks_output || output == *output_) {
+    return {};
+  }
+  const size_t at = std::ranges::mismatch(output, *output_).in1 - output.begin();
+  return fmt::format("{}: output from byte {}: expected {}, got {}\n", test_->path, at,
+                     hex_excerpt(*output_, at), hex_excerpt(output, at));
+}
+
+std::string Judge::agent_run(const Variant& variant, const Execution& execution) {
+  std::string lines;
+  for (size_t i = 0; i < test_->program.size(); ++i) {
+    const auto call = i < execution.calls().size() ? execution.calls()[i] : sluice_call_result{};
+    // A pseudo-call may never enter the kernel.
+    const bool traced = variant.cover && (call.flags & SLUICE_CALL_FINISHED) != 0 &&
+                        !test_->program[i].syscall->pseudo();
+    if (!meets(test_->expectations[i], call, variant.threaded)) {
+      lines += difference(i, outcome_of(call));
+    } else if (traced && (call.signal_count == 0 || call.cover_count == 0)) {
+      lines += difference(i, outcome_of(call) + " with no coverage");
+    }
+  }
+  return lines + compare_output(execution.output());
+}
+
+std::string Judge::compiled_runs(const Variant& variant, std::span<const csource::SuiteRun> runs) {
+  const size_t wanted = variant.repeat ? kRepeats : 1;
+  if (runs.size() < wanted) {
+    return fmt::format("{}: {} of {} runs came to an end\n", test_->path, runs.size(), wanted);
+  }
+  for (const csource::SuiteRun& run : runs.first(wanted)) {
+    std::string lines;
+    for (size_t i = 0; i < test_->program.size(); ++i) {
+      const Expectation& expected = test_->expectations[i];
+      const std::optional<int> error = i < run.errors.size() ? run.errors[i] : std::nullopt;
+      if (should_finish(expected) ? error != expected.error : error.has_value()) {
+        lines += difference(i, error ? error_name(*error) : "no result");
+      }
+    }
+    lines += compare_output(run.output);
+    if (!lines.empty()) {
+      return lines;
+    }
+  }
+  return {};
+}
+
+}  // namespace sluice::runtest

@@ -1,0 +1,308 @@
+// The workload of `sluice test`.
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "judge.hpp"
+#include "results.hpp"
+#include "sluice/csource/csource.hpp"
+#include "sluice/file.hpp"
+#include "sluice/json.hpp"
+#include "sluice/plugin.hpp"
+#include "sluice/prog/encode.hpp"
+#include "sluice/queues/queue.hpp"
+#include "sluice/worker.hpp"
+
+namespace sluice::runtest {
+namespace {
+
+constexpr size_t kTestsPerExecutable = 32;
+
+// A test on its way through its variants.
+struct Trial {
+  const Test& test;
+  Plan plan;
+  Judge judge;
+  TestResult& result;
+  bool stopped = false;  // It crashed or hung the kernel, or could not be run.
+  bool done = false;
+
+  std::vector<Variant> compiled_in(uint32_t sandbox) const {
+    std::vector<Variant> variants = plan.variants;
+    std::erase_if(variants,
+                  [&](const Variant& v) { return stopped || !v.compiled || v.sandbox != sandbox; });
+    return variants;
+  }
+};
+
+// The C variants of several tests in one sandbox. The first run of a variant that repeats also
+// serves the one that does not.
+class Suite {
+ public:
+  Suite(std::span<Trial> trials, uint32_t sandbox) {
+    for (Trial& trial : trials) {
+      for (const Variant& variant : trial.compiled_in(sandbox)) {
+        const size_t entry = place(trial.test, variant);
+        entries_.resize(std::max(entries_.size(), entry + 1),
+                        {&trial.test.program, variant.threaded});
+        entries_[entry].runs = variant.repeat ? kRepeats : entries_[entry].runs;
+      }
+    }
+  }
+
+  const std::vector<csource::SuiteEntry>& entries() const { return entries_; }
+
+  // The number of entries, if it has none.
+  size_t place(const Test& test, const Variant& variant) const {
+    const auto found = std::ranges::find_if(entries_, [&](const csource::SuiteEntry& entry) {
+      return entry.program == &test.program && entry.threaded == variant.threaded;
+    });
+    return found - entries_.begin();
+  }
+
+ private:
+  std::vector<csource::SuiteEntry> entries_;
+};
+
+class RunTest final : public Queue {
+ public:
+  static constexpr const char* manifest = R"({
+    "name": "runtest",
+    "summary": "Runs programs that state their expected results, through the agent and as C.",
+    "source": ["exec.program/1", "exec.binary/1", "exec.lease/1"],
+    "options": {
+      "paths": {
+        "type": "array", "items": {"type": "string", "format": "existing-path"}, "required": true,
+        "help": "Tests, and folders of them"
+      },
+      "descriptions": {
+        "type": "array", "items": {"type": "string", "format": "existing-path", "words": ["bundled"]},
+        "help": "Folders of descriptions; 'bundled' names the bundled set"
+      },
+      "all_sandboxes": {
+        "type": "boolean", "default": false,
+        "help": "Use every sandbox that works, not only the one of the machine check"
+      },
+      "compiled": {"type": "boolean", "default": true, "help": "Run each test as compiled C too"},
+      "junit": {"type": "string", "format": "path", "help": "Write the results here as JUnit XML"}
+    }
+  })";
+
+  struct Settings {
+    Settings(Context& context, const Options& options)
+        : target(prog::load_target(options.texts("descriptions"), context.prefix())),
+          tests(load_tests(*target, options.texts("paths"))),
+          all_sandboxes(options.flag("all_sandboxes")),
+          compiled(options.flag("compiled")),
+          junit(options.text("junit")) {
+      if (!junit.empty() && !std::filesystem::is_directory(junit.parent_path())) {
+        throw OptionError("junit",
+                          fmt::format("there is no folder {}", junit.parent_path().c_str()));
+      }
+    }
+
+    std::shared_ptr<prog::Target> target;
+    std::vector<Test> tests;
+    bool all_sandboxes;
+    bool compiled;
+    std::filesystem::path junit;
+  };
+
+  RunTest(Context& context, Settings settings, std::string_view input)
+      : context_(context),
+        settings_(std::move(settings)),
+        report_(from_json<CheckReport>(input)),
+        results_(settings_.tests.size()),
+        compiler_(context),
+        jobs_(context) {
+    const Planner planner(report_, settings_.all_sandboxes, settings_.compiled);
+    for (const Test& test : settings_.tests) {
+      trials_.push_back({test, planner.plan(test), Judge(test), results_[trials_.size()]});
+      trials_.back().result.name = test.name;
+    }
+    jobs_.spawn(run_all());
+  }
+
+  void stop() {
+    for (Trial& trial : trials_) {
+      if (!trial.done) {
+        give_up(trial, "the run ended before the test did");
+        conclude(trial);
+      }
+    }
+    context_.print(totals_text(results_));
+    context_.summarise("tests", results_json(results_));
+    if (!settings_.junit.empty()) {
+      write_file(settings_.junit, results_junit(results_));
+    }
+  }
+
+ private:
+  Task<> run_all() {
+    std::vector<Task<>> batches;
+    for (size_t i = 0; i < trials_.size(); i += kTestsPerExecutable) {
+      const size_t count = std::min(kTestsPerExecutable, trials_.size() - i);
+      batches.push_back(run_batch(std::span(trials_).subspan(i, count)));
+    }
+    for (const Task<>& batch : batches) {
+      co_await batch;
+    }
+    end();
+  }
+
+  // C comes second, so that a test which crashes the kernel is not in an executable with others.
+  Task<> run_batch(std::span<Trial> trials) {
+    std::vector<Task<>> programs;
+    for (Trial& trial : trials) {
+      programs.push_back(run_programs(trial));
+    }
+    for (const Task<>& task : programs) {
+      co_await task;
+    }
+    std::vector<Task<>> executables;
+    for (const NamedValue& sandbox : kSandboxes) {
+      executables.push_back(run_compiled(trials, sandbox.value));
+    }
+    for (const Task<>& task : executables) {
+      co_await task;
+    }
+    for (Trial& trial : trials) {
+      conclude(trial);
+    }
+  }
+
+  Task<> run_programs(Trial& trial) {
+    for (const Variant& variant : trial.plan.variants) {
+      if (variant.compiled || trial.stopped) {
+        continue;
+      }
+      ExecOptions options =
+          csource::to_exec_options(options_for(variant.sandbox, variant.threaded));
+      options.collect = (variant.cover ? SLUICE_COLLECT_ALL_SIGNAL | SLUICE_COLLECT_COVER : 0) |
+                        (trial.test.checks_output ? SLUICE_COLLECT_OUTPUT : 0);
+      const MakeRequest make = [this, &trial, options] {
+        return prog::program_request(context_, trial.test.program, options);
+      };
+      const Execution execution = co_await execute(make, true);
+      if (ran(trial, variant, execution)) {
+        trial.result.add(variant.name(), trial.judge.agent_run(variant, execution));
+      }
+    }
+  }
+
+  Task<> run_compiled(std::span<Trial> trials, uint32_t sandbox) {
+    const Suite suite(trials, sandbox);
+    if (suite.entries().empty()) {
+      co_return;
+    }
+    const bool alone = trials.size() == 1;
+    const Execution execution = co_await run_suite(suite.entries(), sandbox, alone);
+    const auto runs = csource::read_suite_output(execution.output(), suite.entries().size());
+    for (Trial& trial : trials) {
+      const std::vector<Variant> variants = trial.compiled_in(sandbox);
+      TestResult result = trial.result;
+      for (const Variant& variant : variants) {
+        result.add(variant.name(),
+                   trial.judge.compiled_runs(variant, runs[suite.place(trial.test, variant)]));
+      }
+      // Another test in the executable may be to blame.
+      const bool doubtful =
+          !execution.ok() || (trial.result.failures.empty() && !result.failures.empty());
+      if (doubtful && !alone) {
+        co_await run_compiled({&trial, 1}, sandbox);
+      } else if (!variants.empty() && ran(trial, variants[0], execution)) {
+        trial.result = std::move(result);
+      }
+    }
+  }
+
+  using MakeRequest = std::function<Request()>;
+
+  Task<Execution> run_suite(std::vector<csource::SuiteEntry> entries, uint32_t sandbox,
+                            bool alone) {
+    constexpr size_t kMillisecondsPerEntry = 30000;
+    constexpr size_t kMaxMilliseconds = 3600000;
+    const csource::Options options = options_for(sandbox, false);
+    auto build = [entries, options] { return csource::compile(suite_to_c(entries, options)); };
+    const std::string executable = co_await compiler_.run(std::move(build));
+    ExecOptions limits{.sandbox = SLUICE_SANDBOX_NONE, .collect = SLUICE_COLLECT_OUTPUT};
+    limits.timeout_ms =
+        std::min(kMaxMilliseconds, kMillisecondsPerEntry * entries.size() * options.slowdown);
+    const MakeRequest make = [this, &executable, limits] {
+      return exec_request(context_, SLUICE_EXEC_BINARY, executable, limits);
+    };
+    co_return co_await execute(make, alone);
+  }
+
+  // Tests share machines. With `confirm`, a crash is put down to this request only if it comes
+  // again on a machine of its own.
+  Task<Execution> execute(MakeRequest make, bool confirm) {
+    Result result = co_await sluice::submit(context_, *this, make());
+    if (confirm && result.status == Status::crashed) {
+      const Result lease = co_await sluice::submit(context_, *this, lease_request(context_));
+      if (lease.ok()) {
+        ForeignExecutor machine(lease.data.as<sluice_executor>(), lease.data);
+        result = co_await sluice::submit(context_, machine, make());
+      }
+    }
+    co_return Execution(std::move(result));
+  }
+
+  // Whether there are results to judge. If not, the test goes no further.
+  bool ran(Trial& trial, const Variant& variant, const Execution& execution) {
+    const std::string_view reason = execution.result().reason();
+    if (execution.status() == Status::crashed || execution.status() == Status::hung) {
+      const char* what = execution.status() == Status::hung ? "it hung" : "its machine died";
+      trial.result.add(variant.name(), fmt::format("{}: {}: {}\n", trial.test.path, what, reason));
+      trial.stopped = true;
+    } else if (!execution.ok()) {
+      give_up(trial, fmt::format("it could not run as {}: {}", variant.name(), reason));
+    } else if (const size_t at = execution.output().rfind("set-up failed: ");
+               execution.raw().exit_status == 2 && at != std::string_view::npos) {
+      const std::string_view line = execution.output().substr(at, 400);
+      give_up(trial, fmt::format("as {}, its {}", variant.name(), line.substr(0, line.find('\n'))));
+    }
+    return !trial.stopped;
+  }
+
+  void give_up(Trial& trial, std::string reason) {
+    context_.judge(Verdict::inconclusive, trial.test.name + ": " + reason);
+    trial.result.skipped = std::move(reason);
+    trial.stopped = true;
+  }
+
+  void conclude(Trial& trial) {
+    trial.done = true;
+    if (trial.plan.variants.empty()) {
+      trial.result.skipped = trial.plan.why_none;
+    }
+    if (!trial.result.failures.empty()) {
+      context_.judge(Verdict::bug);
+    }
+    context_.print(result_text(trial.result));
+    context_.progress(fmt::format("{} of {} tests", ++concluded_, trials_.size()));
+  }
+
+  // A scan for leaks takes far longer than a test.
+  csource::Options options_for(uint32_t sandbox, bool threaded) const {
+    const double slowdown = std::clamp<double>(report_.machine.slowdown, 1, csource::kMaxSlowdown);
+    return {.sandbox = sandbox,
+            .features = report_.exec_features & ~SLUICE_FEATURE_LEAK_CHECK,
+            .threaded = threaded,
+            .slowdown = static_cast<uint32_t>(std::lround(slowdown))};
+  }
+
+  Context& context_;
+  Settings settings_;
+  CheckReport report_;
+  std::vector<TestResult> results_;
+  std::vector<Trial> trials_;
+  size_t concluded_ = 0;
+  Worker compiler_;
+  Jobs jobs_;
+};
+
+}  // namespace
+}  // namespace sluice::runtest
+
+SLUICE_PLUGIN(sluice::factory<sluice::runtest::RunTest>())

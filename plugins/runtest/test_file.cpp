@@ -1,0 +1,218 @@
+#include "test_file.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <filesystem>
+#include <map>
+#include <sstream>
+
+#include "sluice/exec.hpp"
+#include "sluice/file.hpp"
+#include "sluice/prog/encode.hpp"
+#include "sluice/prog/text.hpp"
+
+namespace sluice::runtest {
+namespace {
+
+constexpr std::string_view kRequires = "requires:";
+constexpr std::string_view kOutput = "output:";
+
+std::vector<std::string> split_at(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(text);
+  for (std::string part; std::getline(stream, part, separator);) {
+    parts.push_back(part);
+  }
+  return parts;
+}
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  std::istringstream stream{std::string(text)};
+  for (std::string word; stream >> word;) {
+    words.push_back(word);
+  }
+  return words;
+}
+
+// A misspelt one would silently skip the test, or run it where it must not.
+void check_requirement(const std::string& requirement, const std::string& place) {
+  std::vector<std::string> known{"threaded", "repeat",       "norepeat",       "cover",
+                                 "C",        "executor",     "manual",         "bigendian",
+                                 "sandbox=", "littleendian", "sandbox=android"};
+  for (const NamedValue& sandbox : kSandboxes) {
+    known.push_back(fmt::format("sandbox={}", sandbox.name));
+  }
+  for (const NamedValue& feature : kFeatures) {
+    known.push_back(fmt::format("feature={}", feature.name));
+  }
+  for (const std::string& term : split_at(requirement.substr(requirement[0] == '-' ? 1 : 0), ',')) {
+    if (!term.starts_with("arch=") && std::ranges::find(known, term) == known.end()) {
+      throw UsageError(fmt::format("{}: '{:.60}' is not something that a test can require{}", place,
+                                   term, did_you_mean(term, known)));
+    }
+  }
+}
+
+void read_output(Test& test, std::string_view value, const std::string& place) {
+  std::string digits;
+  for (const std::string& word : words_of(value)) {
+    digits += word;
+  }
+  test.checks_output = true;
+  if (digits == "same") {
+    return;
+  }
+  test.output = test.output.value_or("");
+  for (size_t i = 0; i < digits.size(); i += 2) {
+    uint8_t byte = 0;
+    const char* const end = digits.data() + i + 2;
+    if (std::from_chars(digits.data() + i, end, byte, 16).ptr != end) {
+      throw UsageError(place + ": the output must be pairs of hex digits, or the word 'same'");
+    }
+    *test.output += static_cast<char>(byte);
+  }
+}
+
+// Reads the directives, and notes the line of each call.
+void scan_lines(Test& test, std::string_view text) {
+  size_t number = 0;
+  for (const std::string& whole : split_at(std::string(text), '\n')) {
+    const std::string place = fmt::format("{}:{}", test.path, ++number);
+    const size_t start = whole.find_first_not_of(" \t\r");
+    if (start == std::string::npos) {
+      continue;
+    }
+    const std::string_view line =
+        std::string_view(whole).substr(std::min(whole.find_first_not_of("# \t"), whole.size()));
+    if (whole[start] != '#') {
+      test.expectations.push_back({.line = number});
+    } else if (line.starts_with(kOutput)) {
+      read_output(test, line.substr(kOutput.size()), place);
+    } else if (line.starts_with(kRequires)) {
+      for (const std::string& word : words_of(line.substr(kRequires.size()))) {
+        check_requirement(word, place);
+        test.requirements.push_back(word);
+      }
+    }
+  }
+}
+
+using Vocabulary = std::map<std::string, Expectation, std::less<>>;
+
+Vocabulary expectation_words() {
+  constexpr int kLastError = 133;
+  Vocabulary words{{"blocked", {Ending::blocked}},
+                   {"unfinished", {Ending::unfinished}},
+                   {"unexecuted", {Ending::unexecuted}},
+                   {"EWOULDBLOCK", {.error = EWOULDBLOCK}},
+                   {"ENOTSUP", {.error = ENOTSUP}}};
+  for (int error = 1; error <= kLastError; ++error) {
+    words[error_name(error)] = {.error = error};
+  }
+  return words;
+}
+
+void read_expectation(Expectation& out, const std::string& comment, const std::string& path) {
+  static const Vocabulary words = expectation_words();
+  if (comment.empty() || comment.starts_with(kRequires) || comment.starts_with(kOutput)) {
+    return;
+  }
+  if (const auto found = words.find(comment); found != words.end()) {
+    out = {found->second.ending, found->second.error, out.line};
+    return;
+  }
+  std::vector<std::string> names;
+  for (const auto& word : words) {
+    names.push_back(word.first);
+  }
+  throw UsageError(fmt::format(
+      "{}:{}: the comment '{:.60}' is not an errno, blocked, unfinished or unexecuted (leave a "
+      "blank line between prose and a call){}",
+      path, out.line, comment, did_you_mean(comment, names)));
+}
+
+bool holds(const std::string& requirement, const Properties& properties) {
+  const bool negated = requirement[0] == '-';
+  const auto terms = split_at(requirement.substr(negated ? 1 : 0), ',');
+  return negated != std::ranges::all_of(
+                        terms, [&](const std::string& term) { return properties.contains(term); });
+}
+
+// Descriptions for amd64 may lack the calls of such a test.
+bool for_other_architecture(const Test& test) {
+  return std::ranges::any_of(test.requirements, [](const std::string& requirement) {
+    return (requirement.starts_with("arch=") || requirement.starts_with("-arch=")) &&
+           requirement.find(',') == std::string::npos &&
+           !holds(requirement, architecture_properties());
+  });
+}
+
+// In order, without hidden files and editors' backups.
+std::vector<std::string> files_in(const std::string& folder) {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename();
+    if (!entry.is_directory() && !name.starts_with('.') && !name.ends_with('~')) {
+      files.push_back(entry.path());
+    }
+  }
+  if (files.empty()) {
+    throw UsageError(folder + ": " + (error ? error.message() : "there is no test in this folder"));
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace
+
+Properties architecture_properties() { return {"arch=amd64", "littleendian"}; }
+
+std::string error_name(int error) {
+  const char* name = strerrorname_np(error);
+  return error == 0 ? "success" : name != nullptr ? name : fmt::format("errno {}", error);
+}
+
+std::string Test::unmet(const Properties& properties) const {
+  const auto found = std::ranges::find_if_not(
+      requirements, [&](const std::string& requirement) { return holds(requirement, properties); });
+  return found == requirements.end() ? "" : *found;
+}
+
+Test parse_test(const prog::Target& target, std::string_view text, const std::string& path) {
+  Test test{.path = path, .name = std::filesystem::path(path).filename()};
+  scan_lines(test, text);
+  if (for_other_architecture(test)) {
+    return test;
+  }
+  prog::ParsedProgram parsed = prog::parse_program(target, text, prog::Strictness::strict, path);
+  test.program = std::move(parsed.program);
+  if (test.program.empty()) {
+    throw UsageError(path + ": there is no call in it");
+  }
+  try {
+    prog::encode(test.program);
+  } catch (const UsageError& error) {
+    throw UsageError(path + ": " + error.what());
+  }
+  for (size_t i = 0; i < test.program.size(); ++i) {
+    read_expectation(test.expectations.at(i), parsed.call_comments.at(i), path);
+  }
+  return test;
+}
+
+std::vector<Test> load_tests(const prog::Target& target, std::span<const std::string> paths) {
+  std::vector<Test> tests;
+  for (const std::string& path : paths) {
+    const bool folder = std::filesystem::is_directory(path);
+    for (const std::string& file : folder ? files_in(path) : std::vector{path}) {
+      tests.push_back(parse_test(target, read_text_file(file, prog::kMaxProgramTextSize), file));
+      tests.back().named = !folder;
+    }
+  }
+  return tests;
+}
+
+}  // namespace sluice::runtest

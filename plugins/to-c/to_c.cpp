@@ -1,0 +1,92 @@
+// `sluice prog to-c`.
+#include "sluice/csource/csource.hpp"
+#include "sluice/file.hpp"
+#include "sluice/guest/pseudo_calls.hpp"
+#include "sluice/plugin.hpp"
+#include "sluice/prog/text.hpp"
+
+namespace sluice {
+namespace {
+
+// For a program that records no options.
+csource::Options options_needed_by(const prog::Program& program) {
+  csource::Options options;
+  for (size_t i = 0; i < program.size(); ++i) {
+    const prog::Call& call = program[i];
+    const guest::PseudoCall* pseudo = guest::find_pseudo_call(call.syscall->base, call.args.size());
+    options.features |= pseudo != nullptr ? pseudo->features : 0;
+    options.threaded |= call.properties.async;
+  }
+  return options;
+}
+
+void override_options(csource::Options& options, const Options& given) {
+  if (given.has("sandbox")) {
+    const std::string name = given.text("sandbox");
+    options.sandbox =
+        name == "off" ? uint32_t{SLUICE_SANDBOX_UNSET} : value_named(kSandboxes, name);
+  }
+  for (const std::string& name : given.texts("features")) {
+    options.features |= value_named(kFeatures, name);
+  }
+  if (given.has("repeat")) {
+    options.repeat_times = given.integer("repeat");
+    options.repeat = options.repeat_times != 1;
+  }
+  options.threaded = given.has("threaded") ? given.flag("threaded") : options.threaded;
+  options.procs = given.has("procs") ? given.integer("procs") : options.procs;
+  options.slowdown = given.has("slowdown") ? given.integer("slowdown") : options.slowdown;
+}
+
+class ToC {
+ public:
+  static constexpr const char* manifest = R"({
+    "name": "to-c",
+    "summary": "Prints a program as standalone C. Options override those in its first comment.",
+    "options": {
+      "file": {"type": "string", "format": "existing-path", "required": true, "help": "The program"},
+      "descriptions": {
+        "type": "array", "items": {"type": "string", "format": "existing-path", "words": ["bundled"]},
+        "help": "Folders of descriptions; 'bundled' names the bundled set"
+      },
+      "sandbox": {
+        "type": "string", "enum": ["off", "none", "setuid", "namespace"],
+        "help": "The privileges that it runs with; 'off' makes the calls with no set-up"
+      },
+      "features": {
+        "type": "array",
+        "items": {
+          "type": "string",
+          "enum": ["net_devices", "net_injection", "cgroups", "binfmt_misc", "leak_check", "swap"]
+        },
+        "help": "What else to set up"
+      },
+      "threaded": {"type": "boolean", "help": "Go on when a call blocks"},
+      "repeat": {
+        "type": "integer", "minimum": 0, "maximum": 2147483647, "help": "Runs; 0 is for ever"
+      },
+      "procs": {"type": "integer", "minimum": 1, "maximum": 32, "help": "Copies to run side by side"},
+      "slowdown": {"type": "integer", "minimum": 1, "maximum": 1000, "help": "Multiplies timeouts"}
+    }
+  })";
+
+  ToC(Context& context, const Options& given) {
+    const std::string file = given.text("file");
+    const std::string text = read_text_file(file, prog::kMaxProgramTextSize);
+    const auto target = prog::load_target(given.texts("descriptions"), context.prefix());
+    auto program = prog::parse_program(*target, text, prog::Strictness::lenient, file).program;
+    if (program.empty()) {
+      throw UsageError(file + ": there is no call in it");
+    }
+    const auto recorded = csource::read_options(text, file, &program);
+    csource::Options options = recorded.value_or(options_needed_by(program));
+    override_options(options, given);
+    context.print(csource::to_c(program, options));
+    context.stop();
+  }
+};
+
+}  // namespace
+}  // namespace sluice
+
+SLUICE_PLUGIN(sluice::factory<sluice::ToC>())

@@ -1,0 +1,31 @@
+#include <unistd.h>
+
+#include "sluice/backend/child.hpp"
+#include "sluice/csource/csource.hpp"
+
+namespace sluice::csource {
+
+std::string compile(std::string_view source) {
+  constexpr size_t kMaxExecutableSize = 64 << 20;
+  constexpr size_t kMaxMessageSize = 2000;
+  if (backend::find_program("gcc").empty()) {
+    throw UsageError("gcc is not in PATH, and C needs it; install the packages gcc and libc6-dev");
+  }
+  const Descriptor input = backend::memory_file("source", source);
+  const Descriptor output = backend::memory_file("executable");
+  const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), output.get());
+  lseek(input.get(), 0, SEEK_SET);
+  // Optimising would take longer than it saves: the time goes in the kernel.
+  const backend::Finished gcc = backend::run(
+      {"gcc", "-x", "c", "-", "-O0", "-w", "-pipe", "-pthread", "-static", "-s", "-o", path},
+      backend::Cancellation(), backend::within(std::chrono::minutes(5)), input.get());
+  if (!gcc.status) {
+    throw std::runtime_error("gcc did not finish in 5 minutes");
+  }
+  if (!gcc.ok()) {
+    throw UsageError("gcc could not compile it:\n" + gcc.output.substr(0, kMaxMessageSize));
+  }
+  return read_file(path, kMaxExecutableSize);
+}
+
+}  // namespace sluice::csource

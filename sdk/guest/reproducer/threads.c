@@ -1,0 +1,106 @@
+/* A C reproducer's calls on threads: all on one, until a call blocks and the rest need another. */
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+enum { CALLER_IDLE, CALLER_BUSY, CALLER_ASYNC };
+
+struct call_thread {
+  _Atomic int state;
+  _Atomic unsigned extra_ms;
+  int call;
+  void (*make_call)(int);
+  clockid_t clock;
+};
+
+static __thread struct call_thread* this_call_thread;
+
+static void set_thread_state(struct call_thread* thread, int state) {
+  thread->state = state;
+  syscall(SYS_futex, &thread->state, FUTEX_WAKE_PRIVATE, 2);
+}
+
+static void await_change(struct call_thread* thread, int state, unsigned limit_ms) {
+  const struct timespec limit = {limit_ms / 1000, limit_ms % 1000 * 1000000L};
+  syscall(SYS_futex, &thread->state, FUTEX_WAIT_PRIVATE, state, limit_ms ? &limit : NULL);
+}
+
+static void* serve_calls(void* self) {
+  struct call_thread* thread = self;
+  this_call_thread = thread;
+  for (;;) {
+    while (thread->state == CALLER_IDLE) {
+      await_change(thread, CALLER_IDLE, 0);
+    }
+    thread->make_call(thread->call);
+    set_thread_state(thread, CALLER_IDLE);
+  }
+  return NULL;
+}
+
+/* The call that follows counts as blocked only after this much more time. */
+void guest_call_may_take(unsigned extra_ms) {
+  if (this_call_thread) {
+    this_call_thread->extra_ms = extra_ms;
+  }
+}
+
+/* The program goes on without waiting for the call that follows. */
+void guest_call_is_async(void) {
+  if (this_call_thread) {
+    set_thread_state(this_call_thread, CALLER_ASYNC);
+  }
+}
+
+static void start_call(struct call_thread* thread, void (*make_call)(int), int call) {
+  thread->call = call;
+  thread->extra_ms = 0;
+  if (!thread->make_call) {
+    thread->make_call = make_call;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 256 << 10);
+    pthread_t id = 0;
+    if (pthread_create(&id, &attributes, serve_calls, thread) != 0) {
+      _exit(2);
+    }
+    pthread_getcpuclockid(id, &thread->clock);
+  }
+  set_thread_state(thread, CALLER_BUSY);
+}
+
+/* A call is blocked once it has had no processor time for `patience_ms`: on a slow machine, time
+ * alone would not tell. */
+static void await_call(struct call_thread* thread, int state, unsigned patience_ms) {
+  struct timespec before = {0};
+  for (unsigned waited = 0; thread->state == state; waited += patience_ms) {
+    struct timespec now = {0};
+    clock_gettime(thread->clock, &now);
+    const bool asleep = waited > 0 && now.tv_sec == before.tv_sec && now.tv_nsec == before.tv_nsec;
+    if (waited >= thread->extra_ms && (asleep || waited >= 40 * patience_ms)) {
+      return;
+    }
+    before = now;
+    await_change(thread, state, patience_ms);
+  }
+}
+
+void guest_run_threaded(void (*make_call)(int), int count, unsigned patience_ms) {
+  static struct call_thread threads[SLUICE_MAX_CALLS];
+  struct call_thread* thread = threads;
+  for (int call = 0; call < count; call++) {
+    thread += thread->state != CALLER_IDLE;
+    start_call(thread, make_call, call);
+    await_call(thread, CALLER_BUSY, patience_ms);
+  }
+  for (; thread >= threads; thread--) {
+    const int state = thread->state;
+    if (state != CALLER_IDLE) {
+      await_call(thread, state, patience_ms);
+    }
+  }
+}
