@@ -64,7 +64,7 @@ class Suite {
   std::vector<csource::SuiteEntry> entries_;
 };
 
-class RunTest final : public Queue {
+class RunTest final : public Source {
  public:
   static constexpr const char* manifest = R"({
     "name": "runtest",
@@ -120,13 +120,20 @@ class RunTest final : public Queue {
       trials_.push_back({test, planner.plan(test), Judge(test), results_[trials_.size()]});
       trials_.back().result.name = test.name;
     }
+    follow(queue_);
     jobs_.spawn(run_all());
   }
 
+  Request next() override { return queue_.next(); }
+
   void stop() {
+    if (concluded_ < trials_.size()) {
+      context_.judge(Verdict::inconclusive,
+                     fmt::format("the run ended after {} of {} tests", concluded_, trials_.size()));
+    }
     for (Trial& trial : trials_) {
       if (!trial.done) {
-        give_up(trial, "the run ended before the test did");
+        trial.result.skipped = "the run ended before the test did";
         conclude(trial);
       }
     }
@@ -237,12 +244,12 @@ class RunTest final : public Queue {
   // Tests share machines. With `confirm`, a crash is put down to this request only if it comes
   // again on a machine of its own.
   Task<Execution> execute(MakeRequest make, bool confirm) {
-    Result result = co_await sluice::submit(context_, *this, make());
+    Result result = co_await submit(context_, queue_, make());
     if (confirm && result.status == Status::crashed) {
-      const Result lease = co_await sluice::submit(context_, *this, lease_request(context_));
+      const Result lease = co_await submit(context_, queue_, lease_request(context_));
       if (lease.ok()) {
         ForeignExecutor machine(lease.data.as<sluice_executor>(), lease.data);
-        result = co_await sluice::submit(context_, machine, make());
+        result = co_await submit(context_, machine, make());
       }
     }
     co_return Execution(std::move(result));
@@ -298,6 +305,7 @@ class RunTest final : public Queue {
   std::vector<TestResult> results_;
   std::vector<Trial> trials_;
   size_t concluded_ = 0;
+  Queue queue_;
   Worker compiler_;
   Jobs jobs_;
 };
