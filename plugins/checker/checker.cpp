@@ -125,6 +125,7 @@ class Checker final : public Source {
     report_.machine = from_json<MachineInfo>(info.output());
     report_.sandbox = options.text("sandbox");
 
+    note_time("the first boot");
     context_.progress("checking the machine");
     uint32_t wanted = 0;
     for (const std::string& feature : options.texts("features")) {
@@ -132,18 +133,27 @@ class Checker final : public Source {
     }
     co_await settle_environment(prober_, value_named(kSandboxes, report_.sandbox), wanted, report_);
 
-    std::vector<Task<>> parts;
-    parts.push_back(expand_globs());
-    parts.push_back(check_coverage(prober_, report_));
-    parts.push_back(check_calls(prober_, *settings_.target, report_, settings_.selection));
-    for (const Task<>& part : parts) {
-      co_await part;
+    note_time("the sandbox");
+
+    std::vector<std::pair<const char*, Task<>>> parts;
+    parts.emplace_back("globs", expand_globs());
+    parts.emplace_back("coverage", check_coverage(prober_, report_));
+    parts.emplace_back("calls",
+                       check_calls(prober_, *settings_.target, report_, settings_.selection));
+    for (const auto& part : parts) {
+      co_await part.second;
+      note_time(part.first);
     }
     if (options.flag("thorough")) {
       co_await check_unused(prober_, report_);
     }
     context_.progress({});
     conclude();
+  }
+
+  void note_time(const char* step) {
+    context_.debug("{} done by {:.2f} s", step,
+                   std::chrono::duration<double>(context_.now()).count());
   }
 
   Task<> expand_globs() {

@@ -1,0 +1,81 @@
+// The machine check before any boot, and on machines that fail.
+#include "tests/checker/summary.hpp"
+
+namespace sluice::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::Pair;
+
+class SimulatedCheck : public ::testing::Test {
+ protected:
+  Finished check(const std::string& faults, std::vector<std::string> flags = {}) {
+    const auto file = folder_.write("p.json", R"({"include": ["check.json"], "components": {
+      "vm": {"type": "vm-sim", "faults": [)" + faults +
+                                                  R"(]},
+      "checker": {"kernel": null}, "crashes": {"kernel": null}}})");
+    flags.insert(flags.begin(),
+                 {"run", file, "--json", "--vms", "1", "--descriptions", probe_descriptions()});
+    return run_sluice(flags, folder_.path());
+  }
+
+  TempDir folder_;
+};
+
+TEST_F(SimulatedCheck, AProbeThatCrashesIsReportedAndTheCheckGoesOn) {
+  const Finished sluice =
+      check(R"({"what": "crash", "when": ["/dev/null"]})", {"--set", "retry.crashes=1"});
+  EXPECT_EQ(sluice.exit_code, 1) << sluice;
+  const CheckReport report = report_in(sluice);
+  EXPECT_THAT(report.disabled_calls, Contains(Pair("openat$null", HasSubstr("simulated_bug"))));
+  EXPECT_THAT(report.enabled_calls, Contains("socket$udp"));
+}
+
+TEST_F(SimulatedCheck, ACheckThatIsCutShortIsInconclusive) {
+  const Finished sluice = check("", {"--set", "vm.boot_time=1m", "--duration", "100ms"});
+  EXPECT_EQ(sluice.exit_code, 3) << sluice;
+}
+
+TEST_F(SimulatedCheck, ACallWithoutItsResourceNamesTheProducers) {
+  const Finished sluice = check("", {"--enable", "ioctl$missing"});
+  EXPECT_EQ(sluice.exit_code, 2);
+  EXPECT_THAT(sluice.err, HasSubstr("ioctl$missing: needs the resource fd_missing"));
+  EXPECT_THAT(sluice.err, HasSubstr("openat$missing"));
+}
+
+TEST_F(SimulatedCheck, APatternMustMatchAndDisableWins) {
+  EXPECT_EQ(check("", {"--enable", "nothing*"}).exit_code, 2);
+  const CheckReport report = report_in(
+      check("", {"--enable", "socket", "--disable", "socket$s*", "--disable", "socket$ax25"}));
+  EXPECT_THAT(report.enabled_calls, ::testing::ElementsAre("socket$udp"));
+}
+
+TEST_F(SimulatedCheck, MissingOptionsAreNamedBeforeAnyBoot) {
+  std::string image(1024, '\0');
+  image.replace(0x202, 4, "HdrS");
+  folder_.write("linux/arch/x86/boot/bzImage", image);
+  folder_.write("linux/.config", "CONFIG_DEBUG_FS=y\n# CONFIG_KCOV is not set\nCONFIG_KMSAN=y\n");
+  const auto file = folder_.write(
+      "p.json", R"({"include": ["check.json"], "components": {"vm": {"type": "vm-sim"}}})");
+  const Finished sluice = run_sluice(
+      {"validate", file, "--kernel", folder_ / "linux", "--descriptions", probe_descriptions()});
+  EXPECT_EQ(sluice.exit_code, 0) << sluice;
+  EXPECT_THAT(sluice.err, HasSubstr("CONFIG_KCOV=y: without it, no coverage"));
+  EXPECT_THAT(sluice.err, Not(HasSubstr("CONFIG_DEBUG_FS")));
+  EXPECT_THAT(sluice.err, Not(HasSubstr("CONFIG_KASAN")));
+}
+
+TEST_F(SimulatedCheck, AMissingKernelNamesItsPlace) {
+  const auto file = folder_.write(
+      "p.json", R"({"include": ["check.json"], "parameters": {"kernel": {"default": "nowhere"}}})");
+  const Finished sluice = run_sluice({"run", file});
+  EXPECT_EQ(sluice.exit_code, 2);
+  EXPECT_THAT(sluice.err,
+              HasSubstr("p.json: parameters.kernel.default: " + (folder_ / "nowhere").string()));
+  EXPECT_THAT(run_sluice({"check"}).err, HasSubstr("--kernel: required"));
+}
+
+}  // namespace
+}  // namespace sluice::testing
