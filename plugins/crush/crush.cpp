@@ -1,0 +1,170 @@
+// The workload that runs inputs again and again on every machine, and counts how they crash.
+#include <algorithm>
+#include <set>
+
+#include "run.hpp"
+#include "sluice/json.hpp"
+#include "sluice/plugin.hpp"
+#include "sluice/queues/queue.hpp"
+
+namespace sluice::crush {
+namespace {
+
+// In a row. More would not end otherwise.
+constexpr int kMaxInconclusiveRuns = 10;
+
+class Crush final : public Source {
+ public:
+  static constexpr const char* manifest = R"({
+    "name": "crush",
+    "summary": "Runs programs, logs, C files or executables again and again, and counts crashes",
+    "source": ["exec.lease/1"],
+    "options": {
+      "files": {"type": "array", "required": true,
+                "items": {"type": "string", "format": "existing-path"},
+                "help": "Programs, logs, C files, static executables or crash folders"},
+      "descriptions": {"type": "array", "default": ["bundled"], "help": "Folders of descriptions",
+                       "items": {"type": "string", "format": "existing-path", "words": ["bundled"]}},
+      "run_time": {"type": "string", "format": "duration", "default": "20s",
+                   "help": "How long a run repeats its input on one freshly booted machine"},
+      "linger": {"type": "string", "format": "duration", "default": "2s",
+                 "help": "How long a run then waits for a delayed crash"},
+      "runs": {"type": "integer", "minimum": 1, "help": "End after this many runs of each file"},
+      "executions": {"type": "integer", "minimum": 1,
+                     "help": "End after at least this many executions of each file"},
+      "stop_on_crash": {"type": "boolean", "default": false, "help": "End at the first crash"}
+    }
+  })";
+
+  struct Settings {
+    Settings(Context& context, const Options& given)
+        : options(given), target(prog::load_target(given.texts("descriptions"), context.prefix())) {
+      for (const std::string& path : given.texts("files")) {
+        inputs.push_back(read_input(context, *target, path));
+      }
+    }
+
+    Options options;
+    std::shared_ptr<prog::Target> target;
+    std::vector<Input> inputs;
+  };
+
+  Crush(Context& context, Settings settings, std::string_view report)
+      : context_(context),
+        settings_(std::move(settings)),
+        report_(report.empty() ? CheckReport{.sandbox = "none"} : from_json<CheckReport>(report)),
+        changed_(context),
+        jobs_(context) {
+    follow(leases_);
+    for (const Input& input : settings_.inputs) {
+      subjects_.push_back({&input, {.file = input.path}});
+      warn_of_disabled_calls(input);
+    }
+    jobs_.spawn(start_runs());
+  }
+
+  Request next() override { return leases_.next(); }
+
+  void stop() {
+    std::vector<Tally> tallies;
+    for (const Subject& subject : subjects_) {
+      const Tally& tally = tallies.emplace_back(subject.tally);
+      context_.print(tally.describe());
+      if (const std::string doubt = tally.doubt(); !doubt.empty()) {
+        context_.judge(Verdict::inconclusive, fmt::format("{}: {}", tally.file, doubt));
+      }
+    }
+    context_.summarise("runs", to_json(tallies));
+  }
+
+ private:
+  struct Subject {
+    const Input* input;
+    Tally tally;
+    uint64_t running = 0;
+    int inconclusive_in_a_row = 0;
+
+    uint64_t begun() const { return tally.runs + running; }
+  };
+
+  void warn_of_disabled_calls(const Input& input) const {
+    std::set<std::string> warned;
+    for (const auto& program : input.programs) {
+      for (size_t call = 0; call < program->size() && warned.size() < 5; ++call) {
+        const auto disabled =
+            report_.disabled_calls.find(std::string((*program)[call].syscall->name));
+        if (disabled != report_.disabled_calls.end() && warned.insert(disabled->first).second) {
+          context_.warn("{}: {} is not enabled here: {}", input.path, disabled->first,
+                        disabled->second);
+        }
+      }
+    }
+  }
+
+  bool reached(const char* limit, uint64_t count) const {
+    return settings_.options.has(limit) &&
+           std::cmp_greater_equal(count, settings_.options.integer(limit));
+  }
+
+  // The one with the fewest runs, of those that want another.
+  Subject* neediest() {
+    Subject* found = nullptr;
+    for (Subject& subject : subjects_) {
+      const bool done = reached("runs", subject.begun()) ||
+                        reached("executions", subject.tally.executions) ||
+                        subject.inconclusive_in_a_row >= kMaxInconclusiveRuns;
+      if (!done && (found == nullptr || subject.begun() < found->begun())) {
+        found = &subject;
+      }
+    }
+    return found;
+  }
+
+  // One lease is always asked for, so every machine that the pool has gets a run.
+  Task<> start_runs() {
+    while (neediest() != nullptr || jobs_.size() > 1) {
+      if (neediest() == nullptr) {
+        co_await changed_.wait();
+        continue;
+      }
+      Task<LeasedMachine> leasing = lease_machine(context_, leases_);
+      LeasedMachine machine = co_await leasing;
+      if (Subject* subject = neediest()) {
+        jobs_.spawn(run(*subject, std::move(machine)));
+      }
+    }
+    end();
+  }
+
+  Task<> run(Subject& subject, LeasedMachine machine) {
+    const Options& options = settings_.options;
+    const Conditions conditions{
+        context_, report_, options.duration("run_time"), options.duration("linger"),
+        [this, &subject] { return reached("executions", subject.tally.executions); }};
+    Run run(conditions, *subject.input, subject.tally, std::move(machine));
+    ++subject.running;
+    const bool conclusive = co_await run.perform();
+    --subject.running;
+    subject.inconclusive_in_a_row = conclusive ? 0 : subject.inconclusive_in_a_row + 1;
+    runs_ += conclusive ? 1 : 0;
+    if (options.flag("stop_on_crash") && !subject.tally.crashes.empty()) {
+      context_.stop();
+    }
+    changed_.notify();
+  }
+
+  Context& context_;
+  Settings settings_;
+  CheckReport report_;
+  std::vector<Subject> subjects_;
+  int64_t& runs_ =
+      context_.counter("runs", "Runs that crashed or stayed clean", SLUICE_COUNTER_STATUS);
+  Queue leases_;
+  Event changed_;
+  Jobs jobs_;
+};
+
+}  // namespace
+}  // namespace sluice::crush
+
+SLUICE_PLUGIN(sluice::factory<sluice::crush::Crush>())

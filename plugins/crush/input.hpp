@@ -1,0 +1,24 @@
+// What there is to crush: the programs of one file, or an executable.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sluice/csource/options.hpp"
+
+namespace sluice::crush {
+
+struct Input {
+  std::string path;
+  std::vector<std::shared_ptr<const prog::Program>> programs;
+  std::optional<csource::Options> options;  // From the comment at the top of a reproducer.
+  std::string executable;                   // If there are no programs.
+};
+
+// A program, log, corpus.db, C file or static executable; a folder of programs; or a crash's
+// folder, for its reproducer. Blocks. Throws UsageError if it holds nothing to run.
+Input read_input(Context& context, const prog::Target& target, const std::string& path);
+
+}  // namespace sluice::crush

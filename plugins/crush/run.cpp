@@ -1,0 +1,102 @@
+#include "run.hpp"
+
+#include "sluice/prog/encode.hpp"
+
+namespace sluice::crush {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t kProgramsInFlight = 4;
+constexpr size_t kLogProgramsInFlight = 32;
+// What C from csource.hpp exits with when it could not set up what it needs.
+constexpr int kSetUpFailed = 2;
+
+}  // namespace
+
+Task<bool> Run::perform() {
+  co_await repeat();
+  tally_.undecided += hung_ ? 1 : 0;
+  const Execution end(co_await machine_.wait(hung_ ? kHangReportTime : conditions_.linger));
+  tally_.undecided -= hung_ ? 1 : 0;
+
+  const std::optional<Crash> crash = crash_of(end);
+  if (crash && crash->bug) {
+    ++tally_.crashes[crash->title];
+  } else if (!end.ok() || !ran_) {
+    ++tally_.inconclusive;
+    tally_.reason = end.ok() ? refusal_ : end.result().reason();
+    co_return false;
+  }
+  ++tally_.runs;
+  co_return true;
+}
+
+// A log is played to its end at least once, however long that takes.
+Task<> Run::repeat() {
+  const Context& context = conditions_.context;
+  const Duration deadline = context.now() + conditions_.run_time;
+  const size_t length = input_.programs.size();
+  const size_t window = length == 0 ? 1 : length == 1 ? kProgramsInFlight : kLogProgramsInFlight;
+  std::deque<Future<Result>> in_flight;
+  bool going = true;
+  for (size_t sent = 0; going || !in_flight.empty();) {
+    if (going && in_flight.size() < window) {
+      in_flight.push_back(machine_.submit(request(sent++, deadline - context.now())));
+      continue;
+    }
+    const Execution execution(co_await in_flight.front());
+    in_flight.pop_front();
+    const bool sound = note(execution);
+    const bool due = sent < length || (ran_ && context.now() < deadline);
+    going = going && sound && due && !conditions_.enough();
+  }
+}
+
+Request Run::request(size_t index, Duration left) const {
+  if (input_.programs.empty()) {
+    const ExecOptions options{
+        .collect = SLUICE_COLLECT_OUTPUT,
+        .timeout_ms = static_cast<uint32_t>(std::max<Duration>(left, 5s) / 1ms)};
+    return exec_request(conditions_.context, SLUICE_EXEC_BINARY, input_.executable, options);
+  }
+  const auto& program = input_.programs[index % input_.programs.size()];
+  return prog::program_request(conditions_.context, program, options_for(*program));
+}
+
+// A log runs as the fuzzer ran it; a single program, as a reproducer is verified.
+ExecOptions Run::options_for(const prog::Program& program) const {
+  const csource::Options checked{.sandbox = value_named(kSandboxes, conditions_.report.sandbox),
+                                 .features = conditions_.report.exec_features,
+                                 .threaded = true};
+  ExecOptions options = csource::to_exec_options(input_.options.value_or(checked));
+  if (!input_.options && input_.programs.size() > 1) {
+    options.mode = 0;
+  }
+  for (size_t call = 0; call < program.size(); ++call) {
+    options.features |= program[call].properties.fail_nth > 0 ? SLUICE_FEATURE_FAULT_INJECTION : 0;
+  }
+  return options;
+}
+
+// Returns whether the machine can go on.
+bool Run::note(const Execution& execution) {
+  const Status status = execution.status();
+  if (status == Status::failed) {
+    refusal_ = execution.result().reason();
+    return true;
+  }
+  if (execution.ok() && input_.programs.empty() && execution.raw().exit_status == kSetUpFailed) {
+    refusal_ = "it could not set itself up, and exited with 2";
+    conditions_.context.debug("{} said: {}", input_.path, execution.output().substr(0, 1000));
+    return true;
+  }
+  hung_ = hung_ || status == Status::hung;
+  if (status != Status::restarted) {
+    ran_ = true;
+    ++tally_.executions;
+  }
+  return execution.ok();
+}
+
+}  // namespace sluice::crush

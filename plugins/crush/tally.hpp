@@ -1,0 +1,27 @@
+// What the runs of one input came to.
+#pragma once
+
+#include <boost/describe/class.hpp>
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace sluice::crush {
+
+struct Tally {
+  std::string file;
+  uint64_t runs = 0;  // Those that crashed or stayed clean.
+  std::map<std::string, uint64_t> crashes;
+  uint64_t inconclusive = 0;  // Runs that say nothing about the kernel.
+  std::string reason;         // Of the last of these.
+  uint64_t executions = 0;
+  uint64_t undecided = 0;  // Runs in which a program hangs, and the kernel has not yet said so.
+
+  uint64_t crashed() const;
+  // Why it cannot be said that the kernel withstood the input; or nothing.
+  std::string doubt() const;
+  std::string describe() const;
+};
+BOOST_DESCRIBE_STRUCT(Tally, (), (file, runs, crashes, inconclusive, executions))
+
+}  // namespace sluice::crush

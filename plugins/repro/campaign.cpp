@@ -1,0 +1,142 @@
+// The workload that reproduces a campaign's crashes, one at a time, beside the fuzzer.
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "components.hpp"
+#include "reproduction.hpp"
+#include "sluice/ask.hpp"
+#include "sluice/plugin.hpp"
+#include "sluice/queues/queue.hpp"
+
+namespace sluice::repro {
+namespace {
+
+class Campaign final : public Source {
+ public:
+  static constexpr const char* manifest = R"({
+    "name": "campaign",
+    "summary": "Reproduces each new crash of a running campaign, on leased machines",
+    "source": ["exec.lease/1"],
+    "links": {"crashes": {"role": "executor", "kinds": ["crash.next/1", "crash.list/1"],
+                          "help": "Where crashes are filed"}},
+    "options": {
+      "enabled": {"type": "boolean", "default": true, "help": "If not, it does nothing"},
+      "descriptions": {"type": "array", "default": ["bundled"], "help": "Folders of descriptions",
+                       "items": {"type": "string", "format": "existing-path", "words": ["bundled"]}},
+      "deadline": {"type": "string", "format": "duration", "default": "20m",
+                   "help": "For one attempt on one crash"},
+      "attempts": {"type": "integer", "minimum": 1, "default": 3,
+                   "help": "For one title, earlier runs included; each waits for it to come again"},
+      "runs": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 3,
+               "help": "Fresh boots on which each reproducer is verified"}
+    }
+  })";
+
+  Campaign(Context& context, Options options, std::string_view report)
+      : context_(context),
+        options_(std::move(options)),
+        crashes_(context.executor("crashes")),
+        workshop_(context, options_, report, leases_),
+        arrived_(context),
+        jobs_(context) {
+    follow(leases_);
+    if (options_.flag("enabled")) {
+      jobs_.spawn(listen_for_crashes());
+      jobs_.spawn(reproduce_all());
+    } else {
+      end();
+    }
+  }
+
+  Request next() override { return leases_.next(); }
+
+ private:
+  Task<> listen_for_crashes() {
+    const CrashQuery all;
+    auto listing = ask<std::vector<StoredCrash>>(context_, crashes_, SLUICE_CRASH_LIST, all);
+    for (const StoredCrash& earlier : co_await listing) {
+      consider(earlier.dir);
+    }
+    for (CrashCursor cursor;;) {
+      auto waiting = ask<Crash>(context_, crashes_, SLUICE_CRASH_NEXT, cursor);
+      const Crash crash = co_await waiting;
+      cursor.after = crash.sequence;
+      consider(crash.dir);
+    }
+  }
+
+  void consider(const std::string& folder) {
+    if (!settled_.contains(folder) && std::ranges::find(waiting_, folder) == waiting_.end()) {
+      waiting_.push_back(folder);
+      arrived_.notify();
+    }
+  }
+
+  Task<> reproduce_all() {
+    for (;;) {
+      while (waiting_.empty()) {
+        co_await arrived_.wait();
+      }
+      const std::string folder = std::move(waiting_.front());
+      waiting_.pop_front();
+      try {
+        co_await reproduce(folder);
+      } catch (const UsageError& error) {
+        context_.info("cannot reproduce {}", error.what());
+      }
+    }
+  }
+
+  Task<> reproduce(std::string folder) {
+    auto reading = workshop_.worker.run([this, folder] { return evidence_if_wanted(folder); });
+    std::optional<Evidence> evidence = co_await reading;
+    if (!evidence) {
+      settled_.insert(folder);
+      co_return;
+    }
+    context_.info("reproducing \"{}\" from {} programs", evidence->title,
+                  evidence->programs.size());
+    Reproduction reproduction(workshop_, std::move(*evidence), false);
+    co_await reproduction.run();
+    const Findings found = reproduction.findings();
+    if (found.program.empty()) {
+      context_.info("\"{}\" was not reproduced{}{}", found.title, found.doubt.empty() ? "" : ": ",
+                    found.doubt);
+    } else {
+      ++reproduced_;
+      context_.info("reproduced \"{}\" in {}: {}", found.title, found.dir, found.reliability());
+    }
+  }
+
+  // On the worker. The descriptions are compiled only once a campaign has a crash.
+  std::optional<Evidence> evidence_if_wanted(const std::string& folder) {
+    const Standing standing = read_standing(folder);
+    if (standing.status == Standing::kReproduced ||
+        standing.attempts >= options_.integer("attempts")) {
+      return std::nullopt;
+    }
+    if (!target_) {
+      target_ = prog::load_target(options_.texts("descriptions"), context_.prefix());
+    }
+    return read_evidence(*target_, folder);
+  }
+
+  Context& context_;
+  Options options_;
+  Executor& crashes_;
+  std::shared_ptr<prog::Target> target_;
+  Queue leases_;
+  Workshop workshop_;
+  std::deque<std::string> waiting_;
+  std::set<std::string> settled_;
+  int64_t& reproduced_ = context_.counter("reproduced", "Crashes that were given a reproducer");
+  Event arrived_;
+  Jobs jobs_;
+};
+
+}  // namespace
+
+const sluice_factory* campaign_factory() { return factory<Campaign>(); }
+
+}  // namespace sluice::repro

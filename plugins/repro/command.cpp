@@ -1,0 +1,117 @@
+// The workload that reproduces one crash, and ends.
+#include "components.hpp"
+#include "reproduction.hpp"
+#include "sluice/json.hpp"
+#include "sluice/plugin.hpp"
+#include "sluice/queues/queue.hpp"
+
+namespace sluice::repro {
+namespace {
+
+class Command final : public Source {
+ public:
+  static constexpr const char* manifest = R"({
+    "name": "repro",
+    "summary": "Turns one crash into a minimal program and a C reproducer",
+    "source": ["exec.lease/1"],
+    "links": {"crashes": {"role": "executor", "kinds": ["crash.read/1"], "help": "What titles logs"}},
+    "options": {
+      "crash": {"type": "string", "format": "existing-path", "required": true,
+                "help": "A crash's folder, or a log"},
+      "descriptions": {"type": "array", "default": ["bundled"], "help": "Folders of descriptions",
+                       "items": {"type": "string", "format": "existing-path", "words": ["bundled"]}},
+      "deadline": {"type": "string", "format": "duration", "default": "1h",
+                   "help": "The best result so far is verified and kept within this time"},
+      "runs": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 3,
+               "help": "Fresh boots on which each reproducer is verified"}
+    }
+  })";
+
+  struct Settings {
+    Settings(Context& context, const Options& given)
+        : options(given),
+          target(prog::load_target(given.texts("descriptions"), context.prefix())),
+          evidence(read_evidence(*target, given.text("crash"))) {}
+
+    Options options;
+    std::shared_ptr<prog::Target> target;
+    Evidence evidence;
+  };
+
+  Command(Context& context, Settings settings, std::string_view report)
+      : context_(context),
+        settings_(std::move(settings)),
+        workshop_(context, settings_.options, report, leases_),
+        jobs_(context) {
+    follow(leases_);
+    jobs_.spawn(reproduce());
+  }
+
+  Request next() override { return leases_.next(); }
+
+  void stop() {
+    const Findings found =
+        reproduction_ ? reproduction_->findings() : Findings{.doubt = "time ran out"};
+    if (!found.program.empty()) {
+      context_.judge(Verdict::bug);
+      context_.summarise("reproducer", to_json(found));
+      context_.print(fmt::format("Reproduced: {}\n\n{}\nIn {}: {}.\n", found.title, found.program,
+                                 found.dir, found.reliability()));
+    } else if (found.doubt.empty()) {
+      context_.print(
+          "Not reproduced. A race may need --cpus 2; also check that --kernel, --module and "
+          "--sandbox are those of the crash.\n");
+    }
+    if (!found.doubt.empty()) {
+      const std::string advice = fmt::format("{}; run the command again to go on", found.doubt);
+      context_.judge(Verdict::inconclusive, advice);
+    }
+  }
+
+ private:
+  Task<> reproduce() {
+    Evidence evidence = std::move(settings_.evidence);
+    if (evidence.title.empty()) {
+      co_await identify(evidence);
+    }
+    if (evidence.title.empty()) {
+      context_.info("the log has no report, so the first crash that comes is the one to reproduce");
+    } else {
+      context_.info("reproducing \"{}\" from {} programs", evidence.title,
+                    evidence.programs.size());
+    }
+    reproduction_.emplace(workshop_, std::move(evidence), true);
+    co_await reproduction_->run();
+    end();
+  }
+
+  // Titles a bare log, and picks up the work on it that the workdir has.
+  Task<> identify(Evidence& evidence) {
+    Request question = context_.request(SLUICE_CRASH_READ, Data::of_text(evidence.log));
+    Future<Result> reading = submit(context_, context_.executor("crashes"), std::move(question));
+    const Result answer = co_await reading;
+    if (!answer.ok()) {
+      throw std::runtime_error(fmt::format("the log cannot be read: {}", answer.reason()));
+    }
+    const auto crash = from_json<Crash>(answer.data.text());
+    evidence.title = crash.title;
+    if (!crash.title.empty() && evidence.earlier.folder.empty()) {
+      Future<Progress> resuming = workshop_.worker.run(
+          [this, folder = crash.dir] { return read_progress(*settings_.target, folder); });
+      evidence.earlier = co_await resuming;
+    }
+  }
+
+  Context& context_;
+  Settings settings_;
+  Queue leases_;
+  Workshop workshop_;
+  std::optional<Reproduction> reproduction_;
+  Jobs jobs_;
+};
+
+}  // namespace
+
+const sluice_factory* command_factory() { return factory<Command>(); }
+
+}  // namespace sluice::repro

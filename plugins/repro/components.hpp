@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sluice/abi/plugin.h"
+
+namespace sluice::repro {
+
+const sluice_factory* command_factory();
+const sluice_factory* campaign_factory();
+
+}  // namespace sluice::repro

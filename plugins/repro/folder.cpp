@@ -1,0 +1,121 @@
+#include "folder.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "sluice/file.hpp"
+#include "sluice/prog/load.hpp"
+
+namespace sluice::repro {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMaxLogSize = 64 << 20;
+
+std::string text_if_present(const fs::path& path) {
+  return fs::is_regular_file(path) ? read_text_file(path, kMaxLogSize) : "";
+}
+
+// The rest of the line on which `key` first stands.
+std::string_view after(std::string_view text, std::string_view key) {
+  const size_t at = text.find(key);
+  text.remove_prefix(at == std::string_view::npos ? text.size() : at + key.size());
+  text = text.substr(0, text.find('\n'));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+// Sluice and syzkaller both end the name of a program's task with a dot and the program's id.
+int id_in_report(std::string_view log) {
+  const std::string_view line = after(log, " Comm: ");
+  const std::string task(line.substr(0, line.find(' ')));
+  const size_t dot = task.rfind('.');
+  return dot == std::string::npos ? -1 : std::atoi(task.c_str() + dot + 1);
+}
+
+void read_log(const prog::Target& target, const fs::path& path, Evidence& evidence) {
+  evidence.log = read_text_file(path, kMaxLogSize);
+  const int id = id_in_report(evidence.log);
+  for (prog::LogEntry& entry : prog::parse_log(target, evidence.log)) {
+    if (entry.program.empty()) {
+      continue;
+    }
+    if (id >= 0 && entry.id == id) {
+      evidence.named = evidence.programs.size();
+    }
+    evidence.programs.push_back(std::move(entry.program));
+  }
+}
+
+std::vector<fs::path> logs_in(const fs::path& folder) {
+  std::vector<fs::path> logs;
+  for (const fs::path& path : fs::directory_iterator(folder)) {
+    if (path.filename().string().starts_with("log")) {
+      logs.push_back(path);
+    }
+  }
+  std::ranges::sort(logs);
+  return logs;
+}
+
+std::optional<Candidate> read_saved(const prog::Target& target, const fs::path& folder) {
+  const fs::path path = folder / (fs::exists(folder / kPartialFile) ? kPartialFile : kProgramFile);
+  if (!fs::exists(path)) {
+    return std::nullopt;
+  }
+  Candidate saved;
+  for (prog::LoadedProgram& loaded : prog::load_programs(target, path).programs) {
+    saved.programs.push_back(std::move(loaded.program));
+  }
+  if (saved.programs.empty()) {
+    return std::nullopt;
+  }
+  saved.options = csource::read_options(text_if_present(path), path.string(), saved.programs.data())
+                      .value_or(csource::Options{.threaded = true});
+  saved.brisk = saved.programs.size() > 1;
+  return saved;
+}
+
+}  // namespace
+
+std::string Standing::to_text() const {
+  return fmt::format("status: {}\nattempts: {}\n", status, attempts);
+}
+
+Standing read_standing(const std::string& folder) {
+  const std::string stats = text_if_present(fs::path(folder) / kStatsFile);
+  if (!stats.starts_with("status: ") || after(stats, "status: ") == Standing::kReproduced) {
+    return {fs::exists(fs::path(folder) / kProgramFile) ? Standing::kReproduced : ""};
+  }
+  return {std::string(after(stats, "status: ")),
+          std::clamp(std::atoi(std::string(after(stats, "attempts: ")).c_str()), 0, 1 << 20)};
+}
+
+Progress read_progress(const prog::Target& target, const std::string& folder) {
+  return fs::is_directory(folder)
+             ? Progress{folder, read_standing(folder), read_saved(target, folder)}
+             : Progress();
+}
+
+Evidence read_evidence(const prog::Target& target, const std::string& path) {
+  const bool whole = fs::is_directory(path);
+  const fs::path folder = whole ? fs::path(path) : fs::path(path).parent_path();
+  Evidence evidence;
+  if (whole || fs::exists(folder / "description")) {
+    evidence.title = after(text_if_present(folder / "description"), "");
+    evidence.earlier = read_progress(target, folder);
+  }
+  const std::vector<fs::path> logs = whole ? logs_in(folder) : std::vector<fs::path>{path};
+  for (size_t tried = 0; tried < logs.size() && evidence.programs.empty(); ++tried) {
+    read_log(target, logs[(evidence.earlier.standing.attempts + tried) % logs.size()], evidence);
+  }
+  if (evidence.programs.empty() && !evidence.earlier.best) {
+    throw UsageError(logs.empty() ? path + ": it has no log; give one crash's folder, or a log"
+                                  : path +
+                                        ": it holds no program that the descriptions know; "
+                                        "give the --descriptions that the campaign had");
+  }
+  return evidence;
+}
+
+}  // namespace sluice::repro

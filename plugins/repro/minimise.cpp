@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "shrinker.hpp"
+#include "sluice/prog/simplify.hpp"
+#include "sluice/prog/walk.hpp"
+#include "stages.hpp"
+
+namespace sluice::repro {
+namespace {
+
+// Calls are numbered through all the programs of a candidate.
+using Calls = std::vector<size_t>;
+using Change = std::function<void(Candidate&)>;
+
+Candidate keeping(const Candidate& whole, const Calls& kept) {
+  Candidate part = whole;
+  size_t number = whole.calls();
+  for (auto program = part.programs.rbegin(); program != part.programs.rend(); ++program) {
+    for (size_t call = program->size(); call-- > 0;) {
+      if (std::ranges::find(kept, --number) == kept.end()) {
+        program->remove(call);
+      }
+    }
+  }
+  std::erase_if(part.programs, std::mem_fn(&prog::Program::empty));
+  return part;
+}
+
+// The sets of calls that resources connect.
+std::map<size_t, Calls> families_in(const prog::Program& program) {
+  Calls family(program.size());
+  std::iota(family.begin(), family.end(), 0);
+  std::map<prog::ResultId, size_t> maker;
+  for (size_t call = 0; call < program.size(); ++call) {
+    prog::each_arg(program[call], [&](const prog::Arg& arg) {
+      if (arg.uses != 0 && maker.contains(arg.uses)) {
+        const size_t from = family[call];
+        const size_t to = family[maker[arg.uses]];
+        std::ranges::replace(family, from, to);
+      }
+      maker[arg.defines] = call;
+    });
+    maker[program[call].result] = call;
+  }
+  std::map<size_t, Calls> families;
+  for (size_t call = 0; call < program.size(); ++call) {
+    families[family[call]].push_back(call);
+  }
+  return families;
+}
+
+// Each hit costs a boot, so one large step is worth many misses.
+Task<> keep_one_family(Trail& trail, Rigour rigour) {
+  const Candidate whole = trail.best();
+  for (const auto& [root, calls] : families_in(whole.programs.front())) {
+    if (calls.size() < whole.calls()) {
+      const bool hit = co_await trail.improve(keeping(whole, calls), rigour);
+      if (hit) {
+        break;
+      }
+    }
+  }
+}
+
+Task<> drop_calls(Trail& trail, Rigour rigour) {
+  trail.begin("removing calls");
+  if (trail.best().programs.size() == 1) {
+    co_await keep_one_family(trail, rigour);
+  }
+  const Candidate whole = trail.best();
+  Calls last_first(whole.calls());
+  std::iota(last_first.rbegin(), last_first.rend(), 0);
+  for (Shrinker shrinker(last_first); shrinker.propose();) {
+    const bool hit = co_await trail.improve(keeping(whole, shrinker.proposal()), rigour);
+    if (hit) {
+      shrinker.accept();
+    }
+  }
+}
+
+Task<> simplify_call(Trail& trail, size_t index, size_t call, Rigour rigour) {
+  prog::Simplifier steps(trail.best().programs[index], call, prog::Simplify::everything);
+  while (const prog::Program* simpler = steps.next()) {
+    Candidate candidate = trail.best();
+    candidate.programs[index] = *simpler;
+    const bool hit = co_await trail.improve(std::move(candidate), rigour);
+    if (hit) {
+      steps.accept();
+    }
+  }
+}
+
+Task<> simplify_arguments(Trail& trail, Rigour rigour) {
+  trail.begin("simplifying arguments");
+  for (size_t index = 0; index < trail.best().programs.size(); ++index) {
+    for (size_t call = 0; call < trail.best().programs[index].size(); ++call) {
+      co_await simplify_call(trail, index, call, rigour);
+    }
+  }
+}
+
+// Returns whether the best candidate now has the change. What was set up for an earlier trial
+// stays on its machine, so these run on fresh ones.
+Task<bool> try_change(Trail& trail, const Change& change, Rigour rigour) {
+  const Candidate& best = trail.best();
+  Candidate changed = best;
+  change(changed);
+  if (changed.full_options() == best.full_options() && changed.patience == best.patience &&
+      changed.brisk == best.brisk) {
+    co_return true;
+  }
+  co_return co_await trail.improve(std::move(changed), std::max(rigour, Rigour::fresh));
+}
+
+// All at once, which usually works; and otherwise one by one.
+Task<> try_changes(Trail& trail, std::vector<Change> changes, Rigour rigour) {
+  const Change all = [&changes](Candidate& candidate) {
+    std::ranges::for_each(changes, [&](const Change& change) { change(candidate); });
+  };
+  const bool done = co_await try_change(trail, all, rigour);
+  for (size_t index = 0; !done && index < changes.size(); ++index) {
+    co_await try_change(trail, changes[index], rigour);
+  }
+}
+
+std::vector<Change> option_changes() {
+  std::vector<Change> changes{
+      [](Candidate& candidate) { candidate.brisk = false; },
+      [](Candidate& candidate) { candidate.options.sandbox = SLUICE_SANDBOX_NONE; },
+      // A brisk run has threads whatever the options say.
+      [](Candidate& candidate) { candidate.options.threaded = candidate.brisk; },
+  };
+  for (const NamedValue& feature : kFeatures) {
+    changes.emplace_back(
+        [&feature](Candidate& candidate) { candidate.options.features &= ~feature.value; });
+  }
+  return changes;
+}
+
+}  // namespace
+
+Task<> cheapen(Trail& trail) {
+  trail.begin("dropping slow options");
+  std::vector<Change> changes{
+      [](Candidate& candidate) { candidate.options.features = 0; },
+      [](Candidate& candidate) { candidate.patience.linger = kShortLinger; },
+  };
+  return try_changes(trail, std::move(changes), Rigour::fresh);
+}
+
+Task<> minimise(Trail& trail, Rigour rigour) {
+  co_await drop_calls(trail, rigour);
+  if (trail.best().programs.size() > 1) {
+    co_await isolate(trail);  // They may fit into one now.
+  }
+  co_await simplify_arguments(trail, rigour);
+  trail.begin("dropping options");
+  co_await try_changes(trail, option_changes(), rigour);
+}
+
+}  // namespace sluice::repro

@@ -1,0 +1,5 @@
+#include "sluice/plugin.hpp"
+
+#include "components.hpp"
+
+SLUICE_PLUGIN(sluice::repro::command_factory(), sluice::repro::campaign_factory())
