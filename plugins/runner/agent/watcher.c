@@ -25,27 +25,7 @@ typedef struct watcher {
   unsigned baton;  /* As last seen. */
   unsigned events; /* Likewise. */
   nanos waited;    /* Since the baton moved. */
-  pid_t ids[MAX_THREADS];
-  int stat_fds[MAX_THREADS];
 } watcher;
-
-/* Threads that run at this time could see the descriptor below GUEST_FIRST_FD, but only briefly. */
-static int stat_fd(watcher* self, const thread* thread, pid_t id) {
-  const ptrdiff_t place = thread - self->worker->threads;
-  if (self->ids[place] == id) {
-    return self->stat_fds[place];
-  }
-  char path[64];
-  snprintf(path, sizeof(path), "self/task/%d/stat", id);
-  const int opened = openat(PROC_FD, path, O_RDONLY);
-  if (opened < 0) {
-    return -1;
-  }
-  self->ids[place] = id;
-  self->stat_fds[place] = dup2(opened, END_OF_AGENT_FDS + 1 + (int)place);
-  close(opened);
-  return self->stat_fds[place];
-}
 
 /* A thread that cannot be looked up counts as blocked, since the watcher has got the CPU. */
 static activity activity_of(watcher* self, const thread* thread) {
