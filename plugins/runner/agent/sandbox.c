@@ -113,7 +113,7 @@ static void place_descriptors(const sandbox_plan* plan) {
     dup2(plan->trace_fds[i], DETOUR + REMOTE_TRACE_FD + i);
   }
   close_descriptors(STDERR_FILENO + 1, DETOUR - 1);
-  for (int fd = GUEST_AGENT_FD; fd < END_OF_AGENT_FDS; fd++) {
+  for (int fd = GUEST_AGENT_FD; fd < END_OF_INHERITED_FDS; fd++) {
     dup2(DETOUR + fd, fd);
   }
   close_descriptors(DETOUR, UINT32_MAX);

@@ -1,8 +1,6 @@
 #include "watcher.h"
 
-#include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,13 +26,15 @@ typedef struct watcher {
 } watcher;
 
 /* A thread that cannot be looked up counts as blocked, since the watcher has got the CPU. */
-static activity activity_of(watcher* self, const thread* thread) {
-  const pid_t id = thread->id;
-  if (id == 0) {
+static activity activity_of(const thread* thread) {
+  if (thread->id == 0) {
     return GONE;
   }
+  if (thread->starting) {
+    return RUNNING;
+  }
   char line[48] = "";
-  if (pread(stat_fd(self, thread, id), line, sizeof(line) - 1, 0) <= 0) {
+  if (pread(thread_stat_fd(thread), line, sizeof(line) - 1, 0) <= 0) {
     return BLOCKED;
   }
   const char* name_end = strrchr(line, ')');
@@ -52,7 +52,7 @@ static activity activity_of_all(watcher* self) {
   for (int i = 0; i < MAX_THREADS && most != RUNNING; i++) {
     const thread* each = &self->worker->threads[i];
     if (thread_is_busy(each)) {
-      most = larger(most, activity_of(self, each));
+      most = larger(most, activity_of(each));
     }
   }
   return most;
@@ -65,20 +65,13 @@ static bool nothing_moved(const watcher* self) {
 /* Sleeps until a thread stirs, and lets another lane have the CPU. */
 static void stall(watcher* self, nanos span) {
   worker* worker = self->worker;
-  job* job = worker->job;
   const nanos start = now();
-  worker->lane->stalled_until = start + span;
+  worker_begin_stall(worker, start, span);
   if (nothing_moved(self)) {
-    if (job) {
-      job->stalled += span;
-    }
     ring_doorbell();
     futex_wait(&worker->events, self->events, FUTEX_SCOPE_PRIVATE, span);
-    if (job && job == worker->job) {
-      job->stalled += smaller(now() - start - span, 0);
-    }
   }
-  worker->lane->stalled_until = 0;
+  worker_end_stall(worker);
   self->waited += now() - start;
 }
 
@@ -132,7 +125,7 @@ static void watch_call(watcher* self) {
   if (job->options.mode & SLUICE_MODE_UNTHREADED) {
     patience = FOR_EVER;
   }
-  if (!waited_enough(self, activity_of(self, leader), patience)) {
+  if (!waited_enough(self, activity_of(leader), patience)) {
     return;
   }
 
@@ -175,7 +168,7 @@ static void watch_vacancy(watcher* self) {
 
 /* The agent's own steps can block too: on a fault that userfaultfd holds, or in a close. */
 static void watch_leader(watcher* self) {
-  const activity activity = activity_of(self, self->worker->leader);
+  const activity activity = activity_of(self->worker->leader);
   if (self->worker->lane->state == LANE_IDLE) {
     return;
   }

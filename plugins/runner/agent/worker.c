@@ -21,13 +21,33 @@ void ring_doorbell(void) {
   write_all(DOORBELL_FD, &once, sizeof(once));
 }
 
+/* The time is credited at once, so that the supervisor sees it, and what is unused is taken back.
+ */
+void worker_begin_stall(worker* self, nanos start, nanos span) {
+  job* job = self->job;
+  if (job) {
+    job->stalled += span;
+  }
+  self->lane->stalled_until = start + span;
+}
+
+bool worker_end_stall(worker* self) {
+  if (self->lane->stalled_until == 0) {
+    return false;
+  }
+  const nanos until = atomic_exchange(&self->lane->stalled_until, 0);
+  job* job = self->job;
+  if (job && until) {
+    job->stalled = larger(job->stalled - larger(until - now(), 0), 0);
+  }
+  return true;
+}
+
 void worker_stir(worker* self) {
   self->events++;
-  if (self->lane->stalled_until == 0) {
-    return;
+  if (worker_end_stall(self)) {
+    futex_wake(&self->events, FUTEX_SCOPE_PRIVATE);
   }
-  self->lane->stalled_until = 0;
-  futex_wake(&self->events, FUTEX_SCOPE_PRIVATE);
 }
 
 static bool others_are_busy(const thread* self) {
@@ -59,7 +79,7 @@ static void capture_output(worker* self) {
   const int file = memfd_create("output", 0);
   dup2(file, STDOUT_FILENO);
   dup2(file, STDERR_FILENO);
-  dup2(file, END_OF_AGENT_FDS);
+  dup2(file, OUTPUT_FD);
   close(file);
   self->residue.kinds |= RESIDUE_PROCESS;
 }
@@ -69,7 +89,7 @@ static void keep_output(worker* self) {
   job_store* store = board_store(self->board, job);
   const size_t room = sizeof(store->bytes) - job->used;
   job->output_offset = job->used;
-  job->output_size = larger(pread(END_OF_AGENT_FDS, store->bytes + job->used, room, 0), 0);
+  job->output_size = larger(pread(OUTPUT_FD, store->bytes + job->used, room, 0), 0);
 }
 
 /* Of two lanes on one CPU, the one that ends a program first gives way. */
@@ -206,8 +226,17 @@ static void lead(thread* self) {
   worker->baton = baton_moved(worker->baton, BATON_VACANT);
 }
 
+/* Opened later, the file would briefly take a number that the program expects to get. */
+static void open_stat_file(const thread* self) {
+  const int fd = openat(PROC_FD, "thread-self/stat", O_RDONLY);
+  dup2(fd, thread_stat_fd(self));
+  close(fd);
+}
+
 static int obey_orders(void* argument) {
   thread* self = argument;
+  open_stat_file(self);
+  self->starting = false;
   for (;;) {
     const unsigned order = self->order;
     if (order == ORDER_NONE) {
@@ -246,6 +275,7 @@ static bool start_thread(thread* self) {
   self->spent = parent && parent->spent;
   self->cpu = worker->lane->cpu;
   self->trace.mode = TRACE_OFF;
+  self->starting = true;
   if (!task_start_thread(&worker->stacks[self - worker->threads], &self->id, obey_orders, self)) {
     return false;
   }

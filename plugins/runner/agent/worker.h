@@ -18,8 +18,11 @@ enum {
   PROC_FD,
   REMOTE_TRACE_FD,
   FIRST_TRACE_FD,
-  END_OF_AGENT_FDS = FIRST_TRACE_FD + MAX_THREADS
+  END_OF_INHERITED_FDS = FIRST_TRACE_FD + MAX_THREADS
 };
+
+/* And those that it opens. */
+enum { OUTPUT_FD = END_OF_INHERITED_FDS, FIRST_STAT_FD };
 
 typedef struct call {
   const sluice_op_call* op;
@@ -35,6 +38,7 @@ typedef struct thread {
   struct worker* worker;
   atomic_int id;
   atomic_uint order; /* Stays set while a spent thread ends. */
+  atomic_bool starting;
   atomic_bool calling;
   bool spent; /* A call has changed it, so it ends with its order. */
   unsigned cpu;
@@ -93,6 +97,10 @@ thread* worker_free_thread(worker* self);
 /* Wakes or starts a free thread. */
 bool worker_order(thread* thread, unsigned order, unsigned cpu);
 
+/* While a lane is stalled, another may use its CPU. Ending tells whether it was. */
+void worker_begin_stall(worker* self, nanos start, nanos span);
+bool worker_end_stall(worker* self);
+
 /* Tells the watcher that things have moved. */
 void worker_stir(worker* self);
 
@@ -100,6 +108,11 @@ void ring_doorbell(void);
 
 static inline bool thread_is_busy(const thread* self) {
   return self->order != ORDER_NONE && self->id != 0;
+}
+
+/* Of the thread's stat file in /proc. */
+static inline int thread_stat_fd(const thread* self) {
+  return FIRST_STAT_FD + (int)(self - self->worker->threads);
 }
 
 static inline unsigned baton_moved(unsigned baton, unsigned state) {
