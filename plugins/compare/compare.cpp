@@ -1,0 +1,279 @@
+// The same programs on two kernels.
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <set>
+
+#include "outcome.hpp"
+#include "side.hpp"
+#include "sluice/ask.hpp"
+#include "sluice/check_report.hpp"
+#include "sluice/lease.hpp"
+#include "sluice/plugin.hpp"
+#include "sluice/prog/encode.hpp"
+#include "sluice/prog/load.hpp"
+#include "sluice/prog/text.hpp"
+
+namespace sluice::compare {
+namespace {
+
+constexpr size_t kSurveyLanes = 32;  // Programs in flight, for each machine.
+constexpr size_t kFewPrograms = 8;   // These go straight to fresh machines.
+constexpr int kTries = 3;            // Of a run whose machine is lost to something else.
+
+using Outcomes = std::array<Outcome, 2>;
+
+struct Suspect {
+  const prog::LoadedProgram* loaded = nullptr;
+  std::vector<PlacedDifference> differences;  // Empty if it has not run on both kernels yet.
+};
+
+class Compare {
+ public:
+  static constexpr const char* manifest = R"json({
+    "name": "compare",
+    "summary": "Runs programs on two kernels, and reports differences that repeat on fresh machines",
+    "links": {
+      "a": {"role": "executor", "kinds": ["compare.report/1", "exec.program/1", "exec.lease/1"],
+            "help": "The compare/side of the first kernel"},
+      "b": {"role": "executor", "kinds": ["compare.report/1", "exec.program/1", "exec.lease/1"],
+            "help": "That of the second"}
+    },
+    "options": {
+      "programs": {"type": "array", "items": {"type": "string", "format": "existing-path"},
+                   "required": true, "help": "Programs, logs, corpus.db files, or folders of these"},
+      "descriptions": {"type": "array", "default": ["bundled"], "help": "Folders of descriptions",
+                       "items": {"type": "string", "format": "existing-path", "words": ["bundled"]}},
+      "machines": {"type": "integer", "minimum": 1, "maximum": 4096, "default": 1,
+                   "help": "How many each kernel has"},
+      "repeats": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 8,
+                  "help": "Fresh boots of each kernel on which a difference must show"},
+      "settle": {"type": "string", "format": "duration", "default": "1s",
+                 "help": "How long a fresh machine is watched for a late crash"}
+    }
+  })json";
+
+  struct Settings {
+    Settings(Context& context, const Options& given)
+        : options(given), target(prog::load_target(given.texts("descriptions"), context.prefix())) {
+      std::vector<prog::Rejection> rejected;
+      for (const std::string& path : given.texts("programs")) {
+        prog::LoadedPrograms loaded = prog::load_programs(*target, path);
+        std::ranges::move(loaded.programs, std::back_inserter(programs));
+        std::ranges::move(loaded.rejected, std::back_inserter(rejected));
+      }
+      if (programs.empty()) {
+        throw UsageError((rejected.empty() ? given.texts("programs")[0] : rejected[0].reason) +
+                         ": there is no program to compare; check the files and --descriptions");
+      }
+      if (!rejected.empty()) {
+        context.warn("left out {} programs; the first: {}", rejected.size(), rejected[0].reason);
+      }
+    }
+
+    Options options;
+    std::shared_ptr<prog::Target> target;
+    std::vector<prog::LoadedProgram> programs;
+  };
+
+  Compare(Context& context, Settings settings)
+      : context_(context),
+        settings_(std::move(settings)),
+        sides_{&context.executor("a"), &context.executor("b")},
+        jobs_(context) {
+    jobs_.spawn(compare());
+  }
+
+  void stop() {
+    context_.summarise("differences", boost::json::serialize(summary_));
+    const size_t total = settings_.programs.size();
+    context_.info("compared {} of {} programs: {} differences, and {} that did not repeat",
+                  compared_, total, summary_.size(), unrepeated_);
+    if (jobs_.size() > 0 || compared_ == 0) {
+      context_.judge(Verdict::inconclusive,
+                     fmt::format("only {} of {} programs were compared", compared_, total));
+    }
+  }
+
+ private:
+  Task<> compare() {
+    co_await agree_on_environment();
+    for (const prog::LoadedProgram& loaded : settings_.programs) {
+      (settings_.programs.size() > kFewPrograms ? unseen_ : suspects_).push_back({&loaded});
+    }
+    const size_t machines = settings_.options.integer("machines");
+    co_await drain(unseen_, kSurveyLanes * machines, &Compare::survey, "to run");
+    co_await drain(suspects_, machines, &Compare::confirm, "to confirm");
+    for (const auto& [why, count] : not_compared_) {
+      context_.warn("{} programs were not compared: {}", count, why);
+    }
+    context_.stop();
+  }
+
+  // Programs get the features that both kernels have, and lose the calls that neither has.
+  Task<> agree_on_environment() {
+    std::set<std::string, std::less<>> enabled;
+    for (Executor* side : sides_) {
+      const auto report = co_await ask<CheckReport>(context_, *side, kReportKind, nullptr);
+      exec_.sandbox = value_named(kSandboxes, report.sandbox);
+      exec_.features &= report.exec_features;
+      enabled.insert(report.enabled_calls.begin(), report.enabled_calls.end());
+    }
+    size_t dropped = 0;
+    for (auto& [origin, program] : settings_.programs) {
+      for (size_t i = program.size(); i-- > 0;) {
+        if (!enabled.contains(program[i].syscall->name)) {
+          program.remove(i);
+          ++dropped;
+        }
+      }
+    }
+    const size_t emptied =
+        std::erase_if(settings_.programs, [](auto& loaded) { return loaded.program.empty(); });
+    if (dropped != 0) {
+      context_.warn("left out {} calls that are enabled on neither kernel, and so {} programs",
+                    dropped, emptied);
+    }
+  }
+
+  using Step = Task<> (Compare::*)(Suspect);
+
+  Task<> drain(std::deque<Suspect>& queue, size_t lanes, Step step, const char* doing) {
+    std::vector<Task<>> running;
+    while (running.size() < lanes) {
+      running.push_back(take_turns(queue, step, doing));
+    }
+    for (const Task<>& lane : running) {
+      co_await lane;
+    }
+    context_.progress({});
+  }
+
+  Task<> take_turns(std::deque<Suspect>& queue, Step step, const char* doing) {
+    while (!queue.empty()) {
+      context_.progress(fmt::format("{} programs {}", queue.size(), doing));
+      Task<> turn = (this->*step)(std::move(queue.front()));
+      queue.pop_front();
+      co_await turn;
+    }
+  }
+
+  Request request_for(const Suspect& suspect) {
+    return prog::program_request(context_, suspect.loaded->program, exec_);
+  }
+
+  // One run on machines that have run other programs.
+  Task<> survey(Suspect suspect) {
+    Future<Result> runs[] = {submit(context_, *sides_[0], request_for(suspect)),
+                             submit(context_, *sides_[1], request_for(suspect))};
+    Outcomes outcomes;
+    for (size_t side = 0; side < outcomes.size(); ++side) {
+      Result result = co_await runs[side];
+      outcomes[side] = outcome_of(Execution(std::move(result)));
+    }
+    const bool known = outcomes[0].unknown.empty() && outcomes[1].unknown.empty();
+    if (known) {
+      suspect.differences = differences(suspect.loaded->program, outcomes);
+    }
+    if (known && suspect.differences.empty()) {
+      ++compared_;
+    } else {
+      suspects_.push_back(std::move(suspect));
+    }
+  }
+
+  // Keeps the differences that are the same on every fresh boot.
+  Task<> confirm(Suspect suspect) {
+    const bool seen = !suspect.differences.empty();
+    for (int64_t round = 0; round < settings_.options.integer("repeats"); ++round) {
+      if (explained(suspect)) {
+        ++compared_;
+        co_return;
+      }
+      Task<Outcome> first = run_fresh(suspect, 0);
+      Task<Outcome> second = run_fresh(suspect, 1);
+      Outcomes outcomes;
+      outcomes[0] = co_await first;
+      outcomes[1] = co_await second;
+      if (const std::string why = std::max(outcomes[0].unknown, outcomes[1].unknown);
+          !why.empty()) {
+        ++not_compared_[why];
+        co_return;
+      }
+      const auto now = differences(suspect.loaded->program, outcomes);
+      if (round == 0) {
+        suspect.differences = now;
+      }
+      std::erase_if(suspect.differences, [&](auto& d) { return std::ranges::count(now, d) == 0; });
+      if (suspect.differences.empty()) {
+        unrepeated_ += seen || round > 0 ? 1 : 0;
+        break;
+      }
+    }
+    ++compared_;
+    announce(suspect);
+  }
+
+  Task<Outcome> run_fresh(const Suspect& suspect, size_t side) {
+    const auto& known = suspect.differences;
+    const bool may_crash = known.empty() || known[0].difference.call.empty();
+    const std::string title = known.empty() ? "" : known[0].difference.shown[side];
+    Outcome outcome;
+    for (int tries = 0; tries == 0 || (tries < kTries && !outcome.unknown.empty()); ++tries) {
+      LeasedMachine machine = co_await lease_machine(context_, *sides_[side], title);
+      Result result = co_await machine.submit(request_for(suspect));
+      if (may_crash && result.ok()) {
+        Result later = co_await machine.wait(settings_.options.duration("settle"));
+        result = later.ok() ? std::move(result) : std::move(later);
+      }
+      outcome = outcome_of(Execution(std::move(result)));
+    }
+    co_return outcome;
+  }
+
+  // Whether it shows nothing but what other programs have confirmed.
+  bool explained(const Suspect& suspect) const {
+    const auto known = [&](auto& placed) { return confirmed_.contains(placed.difference); };
+    return !suspect.differences.empty() && std::ranges::all_of(suspect.differences, known);
+  }
+
+  void announce(const Suspect& suspect) {
+    const auto& [origin, program] = *suspect.loaded;
+    std::string lines;
+    for (const auto& [position, difference] : suspect.differences) {
+      if (confirmed_.insert(difference).second) {
+        const auto& [call, shown] = difference;
+        const std::string what =
+            call.empty() ? "" : fmt::format("call {}, {}: ", position + 1, call);
+        lines += fmt::format("{}: {}{} on A, {} on B\n", origin, what, shown[0], shown[1]);
+        summary_.push_back({{"origin", origin},
+                            {"call", call},
+                            {"a", shown[0]},
+                            {"b", shown[1]},
+                            {"program", prog::to_text(program)}});
+      }
+    }
+    if (!lines.empty()) {
+      context_.judge(Verdict::bug);
+      context_.print(fmt::format("{}\n{}\n", lines, prog::to_text(program)));
+    }
+  }
+
+  Context& context_;
+  Settings settings_;
+  std::array<Executor*, 2> sides_;
+  ExecOptions exec_{.features = ~0U, .mode = SLUICE_MODE_CLEAN | SLUICE_MODE_PATIENT};
+  std::deque<Suspect> unseen_;
+  std::deque<Suspect> suspects_;
+  std::set<Difference> confirmed_;
+  std::map<std::string, size_t> not_compared_;  // By reason.
+  boost::json::array summary_;
+  size_t compared_ = 0;
+  size_t unrepeated_ = 0;
+  Jobs jobs_;
+};
+
+}  // namespace
+}  // namespace sluice::compare
+
+SLUICE_PLUGIN(sluice::factory<sluice::compare::Compare>(), sluice::factory<sluice::compare::Side>())

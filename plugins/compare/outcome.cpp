@@ -1,0 +1,69 @@
+#include "outcome.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "sluice/lease.hpp"
+
+namespace sluice::compare {
+namespace {
+
+std::string error_name(int error) {
+  const char* name = error == 0 ? "ok" : strerrorname_np(error);
+  return name != nullptr ? name : fmt::format("errno {}", error);
+}
+
+std::string ending(const Outcome& outcome) {
+  if (!outcome.crash.empty()) {
+    return outcome.crash;
+  }
+  return outcome.hung ? "cannot be killed" : "no crash";
+}
+
+}  // namespace
+
+Outcome outcome_of(const Execution& execution) {
+  if (const auto crash = crash_of(execution)) {
+    return crash->bug ? Outcome{.crash = crash->title} : Outcome{.unknown = crash->title};
+  }
+  if (execution.status() == Status::hung) {
+    return {.hung = true};
+  }
+  if (!execution.ok()) {
+    return {.unknown = std::string(execution.result().reason())};
+  }
+  Outcome outcome;
+  for (const sluice_call_result& call : execution.calls()) {
+    const bool finished = (call.flags & SLUICE_CALL_FINISHED) != 0;
+    outcome.errors.push_back(finished ? std::optional(call.error) : std::nullopt);
+  }
+  return outcome;
+}
+
+std::vector<PlacedDifference> differences(const prog::Program& program,
+                                          const std::array<Outcome, 2>& outcomes) {
+  const auto& [a, b] = outcomes;
+  if (ending(a) != ending(b)) {
+    return {{0, {"", {ending(a), ending(b)}}}};
+  }
+  std::vector<PlacedDifference> found;
+  for (size_t i = 0; i < std::min({program.size(), a.errors.size(), b.errors.size()}); ++i) {
+    const prog::Syscall& call = *program[i].syscall;
+    // Two builds allocate differently, so an injected fault strikes in different places.
+    if (program[i].properties.fail_nth != 0) {
+      break;
+    }
+    if (a.errors[i] && b.errors[i] && a.errors[i] != b.errors[i] &&
+        !call.attributes.ignore_return) {
+      found.push_back(
+          {i, {std::string(call.name), {error_name(*a.errors[i]), error_name(*b.errors[i])}}});
+    }
+    if (call.attributes.breaks_returns) {
+      break;
+    }
+  }
+  return found;
+}
+
+}  // namespace sluice::compare

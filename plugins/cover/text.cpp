@@ -1,0 +1,58 @@
+// Coverage for the terminal.
+#include <fmt/core.h>
+
+#include "outputs.hpp"
+#include "sluice/json.hpp"
+
+namespace sluice::cover {
+namespace {
+
+std::string table_row(std::string_view name, Tally lines) {
+  return fmt::format("{:5.1f}% {:8} {:8}  {}\n", 100.0 * lines.reached / std::max(lines.total, 1U),
+                     lines.reached, lines.total, name);
+}
+
+std::string changed_row(const Coverage& coverage, uint32_t number, std::string_view source,
+                        const std::optional<Witness>& witness) {
+  const std::string by =
+      witness ? fmt::format("#{}", coverage.programs()[witness->program].id) : "";
+  return fmt::format("  {:7} {:>7} {:6}  {}\n", witness ? "reached" : "MISSED", by, number, source);
+}
+
+}  // namespace
+
+std::string to_table(const Coverage& coverage) {
+  std::map<std::string_view, Tally> folders;
+  for (const auto& [path, file] : coverage.files()) {
+    const size_t end = path.starts_with('/') ? path.rfind('/') : path.find('/');
+    folders[path.substr(0, end)] += file.line_tally();
+  }
+  std::string text = fmt::format("{:6} {:>8} {:>8}\n", "", "reached", "lines");
+  for (const auto& [folder, lines] : folders) {
+    text += table_row(folder, lines);
+  }
+  return text + table_row("in all", coverage.line_tally());
+}
+
+DiffReport report_diff(Coverage& coverage, std::span<const symbols::ChangedFile> diff) {
+  auto reach = coverage.changed_lines(diff);
+  std::string text;
+  boost::json::array files;
+  Tally all;
+  for (const symbols::ChangedFile& file : diff) {
+    const Coverage::LineReach& lines = reach[file.path];
+    text += file.path + (lines.empty() ? ": no added line has code in this build\n" : "\n");
+    boost::json::array reached;
+    boost::json::array missed;
+    for (const auto& [number, witness] : lines) {
+      all.count(witness.has_value());
+      (witness ? reached : missed).emplace_back(number);
+      text += changed_row(coverage, number, file.added.at(number), witness);
+    }
+    files.push_back({{"file", file.path}, {"reached", reached}, {"missed", missed}});
+  }
+  text += fmt::format("Reached {} of the {} added lines that have code.\n", all.reached, all.total);
+  return {text, boost::json::serialize(files)};
+}
+
+}  // namespace sluice::cover
