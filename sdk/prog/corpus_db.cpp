@@ -1,15 +1,13 @@
 #include "sluice/prog/corpus_db.hpp"
 
 #include <fmt/core.h>
-#include <openssl/sha.h>
 
-#include <array>
 #include <cstring>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "deflate.hpp"
-#include "lexical.hpp"
+#include "sluice/digest.hpp"
 #include "sluice/error.hpp"
 #include "sluice/prog/text.hpp"
 
@@ -167,12 +165,6 @@ std::string write_corpus_db(std::span<const std::string> texts) {
   return out;
 }
 
-std::string corpus_key(std::string_view text) {
-  std::array<unsigned char, SHA_DIGEST_LENGTH> digest;
-  SHA1(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
-  std::string key;
-  append_hex_bytes(key, {reinterpret_cast<const char*>(digest.data()), digest.size()});
-  return key;
-}
+std::string corpus_key(std::string_view text) { return sha1_hex(text); }
 
 }  // namespace sluice::prog

@@ -15,18 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A program may have the marker in a comment or a string; a log has it on a line that is neither.
-bool is_log(std::string_view text) {
-  for (text = without_bom(text); !text.empty();) {
-    const std::string_view line = take_until(text, '\n');
-    const size_t marker = line.find(kLogMarker);
-    if (marker != std::string_view::npos && marker < line.find_first_of("#'")) {
-      return true;
-    }
-  }
-  return false;
-}
-
 class ProgramLoader {
  public:
   explicit ProgramLoader(const Target& target) : target_(target) {}

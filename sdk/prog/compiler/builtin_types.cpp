@@ -308,16 +308,13 @@ void TypeBuilder::vma(const Use& use) {
 
 void TypeBuilder::array(const Use& use) {
   Type& type = use.type;
-  const Type& element = build(use.args[0]);
   if (use.args.size() > 1) {
     type.range = size_range(use.args[1]);
     if (type.range->max == 0) {
       fail(use.args[1], "an array of no elements; write void");
     }
   }
-  if (type.range && type.range->min != 0) {
-    require_complete(element, use.args[0]);
-  }
+  const Type& element = build_element(use.args[0], !type.range || type.range->min == 0);
   const bool counted = type.range && type.range->min == type.range->max;
   type.varlen = element.varlen || (!counted && element.size != 0);
   type.size = type.varlen || !counted ? 0 : type.range->min * element.size;

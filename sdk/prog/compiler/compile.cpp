@@ -84,7 +84,7 @@ class Compiler {
       contents_->calls_by_name.emplace(call.name, &call);
     }
     const Type* any = contents_->structures.at("ANYPTRS")->fields[0].type;
-    contents_->any = {any, any, any->element, any->element->element};
+    contents_->any = {any, any->element, any->element->element};
     check_shapes(scope_.sources(), *contents_);
     check_paths(scope_.sources(), *contents_);
     link_resources(*contents_);
@@ -169,7 +169,8 @@ class Compiler {
     if (missing.empty()) {
       contents_->calls.push_back(std::move(call));
     } else {
-      contents_->dropped_calls.push_back({std::string(call.name), missing});
+      contents_->dropped_calls.push_back(
+          {std::string(call.name), missing, !contents_->constants.contains(missing)});
     }
   }
 

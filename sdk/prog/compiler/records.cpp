@@ -104,8 +104,22 @@ void TypeBuilder::check_names(std::span<const FieldSyntax> fields) {
   }
 }
 
+const Type& TypeBuilder::build_element(const Term& term, bool may_be_absent) {
+  const bool cuts_cycles = may_be_absent && !open_records_.empty();
+  if (cuts_cycles) {
+    open_records_.push_back(nullptr);
+  }
+  const Type& element = build(term);
+  require_complete(element, term);
+  if (cuts_cycles) {
+    open_records_.pop_back();
+  }
+  return element;
+}
+
 void TypeBuilder::require_complete(const Type& type, const Term& use) {
-  if (std::ranges::find(open_records_, &type) != open_records_.end()) {
+  const auto cut = std::find(open_records_.rbegin(), open_records_.rend(), nullptr);
+  if (std::find(open_records_.rbegin(), cut, &type) != cut) {
     fail(use, "{} contains itself; use ptr[in, ..., opt], or an array that may be empty", use.text);
   }
 }

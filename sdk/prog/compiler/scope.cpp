@@ -53,8 +53,9 @@ void Scope::declare(const Declaration& declaration) {
   }
   const auto [entry, fresh] = table->emplace(declaration.name, &declaration);
   if (!fresh) {
-    sources_.fail(declaration.name, "{} is already declared at {}; rename or remove one of them",
-                  declaration.name, sources_.place(entry->first));
+    sources_.fail<DuplicateName>(declaration.name,
+                                 "{} is already declared at {}; rename or remove one of them",
+                                 declaration.name, sources_.place(entry->first));
   }
 }
 
@@ -82,8 +83,8 @@ void Scope::fail_unknown_type(const Term& term) const {
   const std::string hint = nearest_name(
       term.text, types_,
       {"int8", "int16", "int32", "int64", "intptr", "ptr", "array", "const", "flags", "string"});
-  sources_.fail(term.text, "unknown type '{}'{}", excerpt(term.text),
-                hint.empty() ? "; declare it, or add the descriptions that do" : hint);
+  sources_.fail<UnknownName>(term.text, "unknown type '{}'{}", excerpt(term.text),
+                             hint.empty() ? "; declare it, or add the descriptions that do" : hint);
 }
 
 void Scope::check_arity(const Declaration& pattern, const Term& use) const {
@@ -188,8 +189,9 @@ void Scope::flatten(const Table& table, const Term& name, std::vector<const Term
                     unsigned depth) {
   const auto entry = table.find(name.text);
   if (entry == table.end()) {
-    sources_.fail(name.text, "unknown {}flags '{}'{}", &table == &string_flags_ ? "string " : "",
-                  excerpt(name.text), nearest_name(name.text, table));
+    sources_.fail<UnknownName>(name.text, "unknown {}flags '{}'{}",
+                               &table == &string_flags_ ? "string " : "", excerpt(name.text),
+                               nearest_name(name.text, table));
   }
   if (depth == kMaxTypeNesting) {
     sources_.fail(name.text, "flags {} contain themselves, or nest deeper than {}", name.text,

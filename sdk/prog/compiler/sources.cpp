@@ -44,8 +44,4 @@ void Sources::charge(std::string_view at, size_t bytes) {
   }
 }
 
-void Sources::raise(std::string_view at, const std::string& problem) const {
-  throw UsageError(place(at) + ": " + problem);
-}
-
 }  // namespace sluice::prog

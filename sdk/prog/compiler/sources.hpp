@@ -24,18 +24,16 @@ class Sources {
   // "file:line:column"
   std::string place(std::string_view at) const;
 
-  template <class... Args>
+  template <class Error = UsageError, class... Args>
   [[noreturn]] void fail(std::string_view at, fmt::format_string<Args...> format,
                          Args&&... args) const {
-    raise(at, fmt::format(format, std::forward<Args>(args)...));
+    throw Error(place(at) + ": " + fmt::format(format, std::forward<Args>(args)...));
   }
 
   // Counts memory that compiling `at` takes, and fails once that is out of all proportion.
   void charge(std::string_view at, size_t bytes);
 
  private:
-  [[noreturn]] void raise(std::string_view at, const std::string& problem) const;
-
   std::span<const DescriptionFile> files_;
   size_t budget_ = 32 << 20;
   size_t spent_ = 0;

@@ -66,6 +66,7 @@ class TypeBuilder {
                     const LayoutAttributes& attributes);
   Field wrap_conditional(const Field& field);
   Condition condition(const Term& term, unsigned depth);
+  const Type& build_element(const Term& term, bool may_be_absent);
   void require_complete(const Type& type, const Term& use);
 
   template <class... Args>
@@ -76,7 +77,7 @@ class TypeBuilder {
   Scope& scope_;
   Target::Contents& contents_;
   unsigned depth_ = 0;
-  std::vector<const Type*> open_records_;
+  std::vector<const Type*> open_records_;  // Null marks an array that may be empty.
   std::vector<std::pair<Type*, Term>> open_pointers_;
   std::unordered_map<std::string_view, Resource*> resources_;
   std::vector<Term> resource_bases_;  // By Resource::id: the integer type beneath.

@@ -208,6 +208,18 @@ ParsedProgram parse_program(const Target& target, std::string_view text, Strictn
   return out;
 }
 
+// A program may have the marker in a comment or a string; a log has it on a line that is neither.
+bool is_log(std::string_view text) {
+  for (text = without_bom(text); !text.empty();) {
+    const std::string_view line = take_until(text, '\n');
+    const size_t marker = line.find(kLogMarker);
+    if (marker != std::string_view::npos && marker < line.find_first_of("#'")) {
+      return true;
+    }
+  }
+  return false;
+}
+
 std::vector<LogEntry> parse_log(const Target& target, std::string_view log) {
   std::vector<LogEntry> entries;
   for (size_t start = 0, end = 0; start < log.size(); start = end) {

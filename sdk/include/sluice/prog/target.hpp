@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sluice/error.hpp"
 #include "sluice/prog/type.hpp"
 
 namespace sluice::prog {
@@ -54,7 +55,8 @@ struct Syscall {
 // A call that is described but does not compile for the target.
 struct DroppedCall {
   std::string name;
-  std::string constant;  // The one that is missing.
+  std::string constant;          // The one that is missing.
+  bool never_extracted = false;  // No .const file mentions it.
 };
 
 // A constant that the target lacks, in a struct or a resource: 1 stands in for it.
@@ -66,7 +68,6 @@ struct GuessedConstant {
 // The types of a squashed pointer: ANY is an array of a union of a blob and resources.
 struct AnyTypes {
   const Type* pointer = nullptr;
-  const Type* pointer64 = nullptr;
   const Type* array = nullptr;
   const Type* choice = nullptr;
 };
@@ -101,6 +102,16 @@ class Target : public std::enable_shared_from_this<Target> {
 
  private:
   std::unique_ptr<Contents> contents_;
+};
+
+// The two errors that depend on which descriptions are compiled together.
+class UnknownName : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+class DuplicateName : public UsageError {
+ public:
+  using UsageError::UsageError;
 };
 
 // Compiles folders and .txt files together, with the .const files beside them. The word "bundled",

@@ -40,6 +40,8 @@ struct LogEntry {
   size_t end = 0;
 };
 
+bool is_log(std::string_view text);
+
 // The programs between "executing program" lines. Lines that are not calls are skipped.
 std::vector<LogEntry> parse_log(const Target& target, std::string_view log);
 

@@ -1,0 +1,90 @@
+#include "const_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace sluice::tools {
+namespace {
+
+constexpr std::string_view kTarget = "amd64";
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> pieces;
+  std::istringstream stream(text);
+  for (std::string piece; std::getline(stream, piece, separator);) {
+    pieces.push_back(piece);
+  }
+  return pieces;
+}
+
+// Name to the items after its '='.
+using ConstLines = std::map<std::string, std::vector<std::string>>;
+
+ConstLines read_lines(std::string_view text) {
+  ConstLines lines;
+  for (std::string line : split(std::string(text), '\n')) {
+    line = line.substr(0, line.find('#'));
+    std::erase_if(line, [](char c) { return c == ' ' || c == '\t'; });
+    if (const auto sides = split(line, '='); sides.size() == 2) {
+      lines[sides[0]] = split(sides[1], ',');
+    }
+  }
+  return lines;
+}
+
+// The items are "default" and "arch:arch:value".
+void set_target_value(std::vector<std::string>& items, const std::string& value) {
+  std::vector<std::string> kept;
+  std::string by_default = "???";
+  for (const std::string& item : items) {
+    std::vector<std::string> words = split(item, ':');
+    if (words.size() == 1) {
+      by_default = item;
+    } else if (std::erase(words, kTarget) != 0) {
+      if (words.back() == value) {
+        return;
+      }
+      if (words.size() == 1) {
+        continue;
+      }
+    }
+    kept.push_back(fmt::format("{}", fmt::join(words, ":")));
+  }
+  if (value != by_default || kept.empty()) {
+    kept.push_back(fmt::format("{}:{}", kTarget, value));
+  }
+  items = std::move(kept);
+}
+
+}  // namespace
+
+std::string const_file_text(std::string_view before, const ConstantValues& values) {
+  ConstLines lines = read_lines(before);
+  std::vector<std::string> architectures = lines["arches"];
+  lines.erase("arches");
+  if (std::ranges::find(architectures, kTarget) == architectures.end()) {
+    architectures.emplace_back(kTarget);
+  }
+  const bool shared = architectures.size() > 1;
+  if (!shared) {
+    lines.clear();
+  }
+  for (const auto& [name, value] : values) {
+    const std::string text = value ? std::to_string(*value) : "???";
+    if (shared) {
+      set_target_value(lines[name], text);
+    } else {
+      lines[name] = {text};
+    }
+  }
+  std::string out = fmt::format("# Made by `sluice descriptions extract`.\narches = {}\n",
+                                fmt::join(architectures, ", "));
+  for (const auto& [name, items] : lines) {
+    out += fmt::format("{} = {}\n", name, fmt::join(items, ", "));
+  }
+  return out;
+}
+
+}  // namespace sluice::tools
