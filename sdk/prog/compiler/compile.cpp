@@ -140,7 +140,8 @@ class Compiler {
   void add_call(const Declaration& declaration) {
     Syscall call{.name = declaration.name, .base = base_name(declaration.name)};
     const std::vector<unsigned>& sizes = argument_sizes(declaration);
-    call.missing_arguments = sizes.size() - declaration.fields.size();
+    const bool pseudo = call.base.starts_with("syz_");
+    call.missing_arguments = pseudo ? 0 : sizes.size() - declaration.fields.size();
     types_.check_names(declaration.fields);
     call.arguments.reserve(declaration.fields.size());
     for (size_t i = 0; const FieldSyntax& field : declaration.fields) {
@@ -160,7 +161,7 @@ class Compiler {
     }
     std::string missing(scope_.missing().empty() ? "" : scope_.missing().front());
     scope_.missing().clear();
-    if (!call.base.starts_with("syz_")) {
+    if (!pseudo) {
       const std::string name = "__NR_" + std::string(call.base);
       const auto number = scope_.constant(name, declaration.name);
       call.number = static_cast<int32_t>(number.value_or(0) & INT32_MAX);
