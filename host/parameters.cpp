@@ -95,7 +95,10 @@ void substitute(Setting& setting, const Values& values) {
     substitute_text(setting, values);
   } else if (json::array* list = setting.value.if_array()) {
     for (const json::value& item : std::exchange(*list, {})) {
-      if (json::value value = substituted(item); !value.is_null()) {
+      json::value value = substituted(item);
+      if (item.is_string() && value.is_array()) {
+        list->insert(list->end(), value.get_array().begin(), value.get_array().end());
+      } else if (!value.is_null()) {
         list->push_back(std::move(value));
       }
     }

@@ -33,7 +33,7 @@ class CommandLine : public ::testing::Test {
       "file": {"type": "array", "items": {"type": "string", "format": "existing-path"}, "positional": true}
     },
     "components": {
-      "g": {"type": "plain-c/greet", "word": "$${hi} ${name}", "times": "${times}", "loud": "${loud}", "files": ["${file[1]}"]},
+      "g": {"type": "plain-c/greet", "word": "$${hi} ${name}", "times": "${times}", "loud": "${loud}", "files": ["${file[1]}", "${file}"]},
       "l": {"type": "plain-c/listen", "source": "g"}
     }})");
 };
@@ -41,7 +41,8 @@ class CommandLine : public ::testing::Test {
 TEST_F(CommandLine, ParametersBecomeFlags) {
   EXPECT_EQ(run_with({}).out, R"({"files":[],"times":2})");
   EXPECT_EQ(run_with({"--name", "${7}", "--times=5", "--loud", ".", "sub"}).out,
-            R"({"files":[")" + (folder_ / "sub").string() +
+            R"({"files":[")" + (folder_ / "sub").string() + R"(",")" + folder_.path().string() +
+                R"(",")" + (folder_ / "sub").string() +
                 R"("],"loud":true,"times":5,"word":"${hi} ${7}"})");
   EXPECT_THAT(run_with({"--no-loud"}).out, HasSubstr(R"("loud":false)"));
 }
