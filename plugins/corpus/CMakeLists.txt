@@ -1,0 +1,1 @@
+sluice_add_bundled_plugin(corpus explain.cpp plugin.cpp LIBRARIES Sluice::corpus Sluice::prog)

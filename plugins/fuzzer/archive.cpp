@@ -1,0 +1,78 @@
+#include "archive.hpp"
+
+#include <future>
+
+#include "sluice/file.hpp"
+
+namespace sluice::fuzzer {
+namespace {
+
+constexpr std::chrono::milliseconds kBatchTime{250};
+
+}  // namespace
+
+Archive::Archive(Context& context, std::string workdir)
+    : context_(context),
+      workdir_(std::move(workdir)),
+      written_(context),
+      worker_(context),
+      jobs_(context) {}
+
+corpus::Store& Archive::store() { return store_ ? *store_ : store_.emplace(workdir_); }
+
+void Archive::resume(Totals totals) {
+  constexpr uint32_t kShown = SLUICE_COUNTER_STATUS | SLUICE_COUNTER_SUMMARY;
+  coverage_ = &context_.counter("coverage", "Distinct PCs of the confirmed corpus", kShown);
+  programs_ = &context_.counter("corpus", "Confirmed programs that are on disk", kShown);
+  totals_ = totals;
+  show(totals);
+}
+
+void Archive::save(corpus::Entry entry, Totals totals) {
+  batch_.entries.push_back(std::move(entry));
+  totals_ = totals;
+  jobs_.spawn(write_soon());
+}
+
+void Archive::save(std::map<std::string, corpus::CallStats> calls) {
+  batch_.calls = std::move(calls);
+  jobs_.spawn(write_soon());
+}
+
+void Archive::save_file(std::string path, std::string text) {
+  worker_.enqueue([path = std::move(path), text = std::move(text)] { write_file(path, text); });
+}
+
+Future<> Archive::write_batch() {
+  return with_store([batch = std::exchange(batch_, {})](corpus::Store& store) mutable {
+    store.write(std::move(batch));
+  });
+}
+
+Task<> Archive::write_soon() {
+  if (std::exchange(scheduled_, true)) {
+    co_return;
+  }
+  co_await sleep(context_, kBatchTime);
+  scheduled_ = false;
+  const Totals totals = totals_;
+  co_await write_batch();
+  show(totals);
+  ++writes_;
+  written_.notify();
+}
+
+void Archive::close() {
+  std::packaged_task<void()> write([this] { store().write(std::exchange(batch_, {})); });
+  std::future<void> done = write.get_future();
+  worker_.enqueue([write = std::make_shared<decltype(write)>(std::move(write))] { (*write)(); });
+  done.get();
+  show(totals_);
+}
+
+void Archive::show(Totals totals) {
+  *programs_ = static_cast<int64_t>(totals.programs);
+  *coverage_ = static_cast<int64_t>(totals.coverage);
+}
+
+}  // namespace sluice::fuzzer

@@ -1,0 +1,120 @@
+#include "desk.hpp"
+
+#include <algorithm>
+
+#include "sluice/json.hpp"
+#include "sluice/prog/text.hpp"
+
+namespace sluice::fuzzer {
+namespace {
+
+constexpr uint32_t kMaxPage = 1000;
+
+template <class T>
+void answer(Request& request, const T& value) {
+  request.finish(Result::success(Data::of_text(to_json(value))));
+}
+
+corpus::Page read_page(const corpus::Reader& store, const corpus::Cursor& cursor) {
+  corpus::Page page;
+  const auto list = [&](corpus::Entry& entry) {
+    corpus::Listed listed{.id = entry.id,
+                          .text = std::move(entry.text),
+                          .signal = entry.signal.size(),
+                          .micros = entry.micros};
+    for (corpus::Reach& reach : entry.reaches) {
+      if (!reach.call.empty()) {
+        listed.calls.push_back(std::move(reach.call));
+      }
+    }
+    page.programs.push_back(std::move(listed));
+  };
+  store.each_confirmed(list, cursor.after, std::clamp<uint32_t>(cursor.limit, 1, kMaxPage));
+  return page;
+}
+
+Future<corpus::Page> fetch_page(Archive& archive, corpus::Cursor cursor) {
+  return archive.with_store(
+      [cursor](const corpus::Store& store) { return read_page(store, cursor); });
+}
+
+}  // namespace
+
+void Desk::submit(Request request) {
+  const std::string_view kind = request.kind();
+  try {
+    if (kind == SLUICE_CORPUS_ADD) {
+      add(request);
+    } else if (kind == SLUICE_CORPUS_LIST || kind == SLUICE_CORPUS_FOLLOW) {
+      const auto cursor = from_json<corpus::Cursor>(request.payload().text());
+      jobs_.spawn(list(std::move(request), cursor, kind == SLUICE_CORPUS_FOLLOW));
+    } else if (kind == SLUICE_CORPUS_CALLS) {
+      answer(request, calls());
+    } else {
+      request.refuse_kind();
+    }
+  } catch (const std::exception& error) {
+    if (!request) {
+      throw;
+    }
+    request.finish(Result::failure(fmt::format("{}: bad payload: {}", kind, error.what())));
+  }
+}
+
+void Desk::add(Request& request) {
+  const auto offer = from_json<corpus::Offer>(request.payload().text());
+  prog::Program program;
+  std::string refusal;
+  try {
+    const std::string name = offer.origin.empty() ? "program" : offer.origin;
+    program =
+        prog::parse_program(*lab_.knowledge.target, offer.text, prog::Strictness::lenient, name)
+            .program;
+    refusal = make_runnable(program, lab_.knowledge.ledger);
+  } catch (const UsageError& error) {
+    refusal = error.what();
+  }
+  if (!refusal.empty()) {
+    answer(request, corpus::Fate{.reason = refusal});
+    return;
+  }
+  auto settle = [waiting = std::make_shared<Request>(std::move(request))](
+                    const corpus::Fate& fate) { answer(*waiting, fate); };
+  intake_.offer({.packed = prog::pack(program), .settle = std::move(settle)});
+}
+
+Task<> Desk::list(Request request, corpus::Cursor cursor, bool wait) {
+  Archive& archive = lab_.archive;
+  for (;;) {
+    const uint64_t writes = archive.writes();
+    const corpus::Page page = co_await fetch_page(archive, cursor);
+    if (!wait || !page.programs.empty()) {
+      answer(request, page);
+      co_return;
+    }
+    if (archive.writes() == writes) {
+      co_await archive.written().wait();
+    }
+  }
+}
+
+corpus::CallTable Desk::calls() const {
+  const Knowledge& knowledge = lab_.knowledge;
+  corpus::CallTable table;
+  for (auto& [name, stats] : knowledge.ledger.stats()) {
+    const Ledger::Account& account = knowledge.ledger[*knowledge.target->call(name)];
+    corpus::CallRow row{.name = name,
+                        .executions = stats.executions,
+                        .unfinished = stats.unfinished,
+                        .programs = account.programs,
+                        .coverage = account.coverage,
+                        .held_back = std::move(stats.held_back)};
+    for (const auto& [error, times] : stats.results) {
+      row.results[corpus::result_name(error)] = times;
+    }
+    table.calls.push_back(std::move(row));
+  }
+  return table;
+}
+
+}  // namespace sluice::fuzzer

@@ -1,0 +1,53 @@
+// Programs that showed new signal, and wait for triage.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "novelty.hpp"
+#include "scheduler.hpp"
+
+namespace sluice::fuzzer {
+
+// New signal at one position of a program.
+struct Lead {
+  size_t position = 0;
+  Signal signal;
+};
+
+struct Finding {
+  prog::Program program;
+  std::vector<Lead> leads;
+  Calls failed = 0;
+  Calls blocked = 0;
+  uint32_t machine = 0;
+  uint32_t mode = 0;  // That of the run, which may be what it takes to see the signal again.
+  Origin origin;
+};
+
+size_t signal_count(const std::vector<Lead>& leads);
+
+// The one with most signal comes out first: it is likeliest to be real, and it often settles
+// smaller ones on the way. Each holds the claim on its signal.
+class Findings {
+ public:
+  explicit Findings(Knowledge& knowledge) : knowledge_(knowledge) {}
+
+  void push(Finding finding);
+  std::optional<Finding> pop();
+  size_t size() const { return waiting_.size(); }
+  void release(const Finding& finding);
+
+ private:
+  struct Packed {
+    Finding finding;  // Without its program.
+    std::string program;
+  };
+
+  Knowledge& knowledge_;
+  std::multimap<size_t, Packed, std::greater<>> waiting_;
+};
+
+}  // namespace sluice::fuzzer

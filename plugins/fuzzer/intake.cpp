@@ -1,0 +1,116 @@
+#include "intake.hpp"
+
+#include "inquiry.hpp"
+
+namespace sluice::fuzzer {
+namespace {
+
+// A longer program is cut down, unless it is stored already.
+constexpr size_t kTakenWhole = 8;
+
+std::string why_it_failed(const Outcome& outcome) {
+  switch (outcome.execution().status()) {
+    case Status::crashed:
+      return "the machine crashed while it ran";
+    case Status::hung:
+      return "it hung";
+    default:
+      return fmt::format("it could not be run: {}", outcome.execution().result().reason());
+  }
+}
+
+}  // namespace
+
+std::string make_runnable(prog::Program& program, const Ledger& ledger) {
+  if (program.empty() || program.size() > SLUICE_MAX_CALLS) {
+    return fmt::format("it has {} calls, not 1 to {}", program.size(), int{SLUICE_MAX_CALLS});
+  }
+  const Calls disabled = ledger.disabled(program);
+  if (count(disabled) == program.size()) {
+    return "all its calls are disabled; 'sluice explain CALL' says why";
+  }
+  program = subset(program, ~disabled);
+  for (size_t call = 0; call < program.size(); ++call) {
+    if (program[call].properties.fail_nth != 0) {
+      program.edit(call).properties.fail_nth = 0;
+    }
+  }
+  return {};
+}
+
+Intake::Intake(Lab& lab)
+    : lab_(lab),
+      unsettled_(lab.context.counter("candidates", "Programs from outside that wait for triage",
+                                     SLUICE_COUNTER_GAUGE)),
+      jobs_(lab.context) {}
+
+void Intake::offer(Candidate candidate) {
+  waiting_.push_back(std::move(candidate));
+  ++unsettled_;
+  wake();
+}
+
+bool Intake::start(Priority::Lane lane) {
+  if (waiting_.empty()) {
+    return false;
+  }
+  Candidate candidate = std::move(waiting_.front());
+  waiting_.pop_front();
+  jobs_.spawn(take_in(std::move(lane), std::move(candidate)));
+  return true;
+}
+
+Task<> Intake::take_in(Priority::Lane lane, Candidate candidate) {
+  const std::string reason = co_await try_out(lane, candidate);
+  --unsettled_;
+  if (candidate.settle) {
+    candidate.settle({.kept = reason.empty(), .reason = reason});
+  }
+}
+
+// Returns why it was not kept.
+Task<std::string> Intake::try_out(Executor& lane, const Candidate& candidate) {
+  Knowledge& knowledge = lab_.knowledge;
+  const Origin origin{.stage = Stage::intake};
+  Trial trial{.program = prog::unpack(*knowledge.target, candidate.packed),
+              .stage = Stage::intake,
+              .origin = origin,
+              .options = {.collect = kCollectAll, .mode = SLUICE_MODE_PATIENT},
+              .important = true};
+  const Future<Outcome> running = lab_.run(lane, std::move(trial));
+  const Outcome outcome = co_await running;
+
+  Finding finding{.program = outcome.program(),
+                  .failed = outcome.failed(),
+                  .blocked = outcome.flagged(SLUICE_CALL_BLOCKED),
+                  .machine = outcome.machine(),
+                  .mode = outcome.options().mode,
+                  .origin = origin};
+  for (size_t position = 0; position < outcome.positions(); ++position) {
+    if (Signal fresh = knowledge.novelty.unconfirmed(outcome.signal(position)); !fresh.empty()) {
+      finding.leads.push_back({position, std::move(fresh)});
+    }
+  }
+  const bool promising = !finding.leads.empty();
+  const bool stored = !candidate.stored_text.empty();
+  Inquiry inquiry(lab_, lane, std::move(finding));
+  const Task<bool> triage = stored || outcome.program().size() <= kTakenWhole
+                                ? inquiry.confirm_whole(outcome, candidate.stored_text)
+                                : inquiry.minimise_and_confirm();
+  const bool kept = co_await triage;
+  if (kept) {
+    co_return std::string();
+  }
+  // One that never had its chance gets another when the campaign is resumed.
+  const Status status = outcome.execution().status();
+  if (stored && (outcome.ok() || status == Status::crashed || status == Status::hung)) {
+    lab_.archive.save(corpus::Entry{.text = candidate.stored_text, .basis = knowledge.basis});
+  }
+  if (!outcome.ok()) {
+    co_return why_it_failed(outcome);
+  }
+  co_return promising ? "what it added did not repeat, or another program got there first"
+                      : "it adds nothing to the corpus";
+}
+
+}  // namespace sluice::fuzzer

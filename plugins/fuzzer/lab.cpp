@@ -1,0 +1,137 @@
+#include "lab.hpp"
+
+#include "sluice/prog/encode.hpp"
+
+namespace sluice::fuzzer {
+namespace {
+
+constexpr size_t kMaxAwaitingSeeds = 1 << 16;
+constexpr size_t kMaxAwaitingPrograms = 16;
+
+template <class T>
+void push_bounded(std::deque<T>& queue, T item, size_t limit) {
+  queue.push_back(std::move(item));
+  if (queue.size() > limit) {
+    queue.pop_front();
+  }
+}
+
+// A program past a limit of the encoding loses calls until it fits.
+Request fitted_request(Context& context, prog::Program& program, const ExecOptions& options) {
+  for (;;) {
+    try {
+      return prog::program_request(context, program, options);
+    } catch (const UsageError&) {
+      if (program.empty()) {
+        throw;
+      }
+      program.truncate(program.size() - 1);
+    }
+  }
+}
+
+}  // namespace
+
+Lab::Lab(Context& host, const Config& options, Knowledge& known, Archive& store)
+    : context(host),
+      config(options),
+      knowledge(known),
+      archive(store),
+      random(config.seed),
+      scheduler(context, knowledge),
+      findings(knowledge),
+      blind_(config.blind()),
+      mode_(config.signal == "pcs" ? SLUICE_MODE_NO_EDGES : 0) {}
+
+template <class F>
+Request Lab::request(Trial trial, F finished) {
+  trial.options.mode |= mode_;
+  trial.options.collect = blind_ ? 0 : trial.options.collect;
+  Request request = fitted_request(context, trial.program, trial.options);
+  if (trial.avoid) {
+    avoid_machine(request, *trial.avoid);
+  }
+  if (trial.important) {
+    request.mark_important();
+  }
+  context.on_finish(request, [this, trial = std::move(trial), finished](Request& done) mutable {
+    Outcome outcome(std::move(trial.program), trial.options, done.result(), blind_);
+    account(outcome, trial.stage, trial.origin);
+    finished(std::move(outcome), trial);
+  });
+  return request;
+}
+
+Request Lab::launch(Trial trial) {
+  return request(std::move(trial), [this](const Outcome& outcome, const Trial& done) {
+    const bool paid = examine(outcome, done.origin);
+    for (const mutation::Mutation& mutation : done.mutations) {
+      knowledge.mutator.credit(mutation, paid);
+    }
+    if (outcome.unfinished() != 0 && (done.options.mode & SLUICE_MODE_PATIENT) == 0) {
+      push_bounded(awaiting_patience, outcome.program(), kMaxAwaitingPrograms);
+    }
+  });
+}
+
+Future<Outcome> Lab::run(Executor& lane, Trial trial) {
+  Future<Outcome> future;
+  lane.submit(request(std::move(trial), [promise = future.promise()](Outcome outcome, Trial&) {
+    promise.fulfil(std::move(outcome));
+  }));
+  return future;
+}
+
+void Lab::account(const Outcome& outcome, Stage stage, const Origin& origin) {
+  knowledge.novelty.tick();
+  scheduler.charge(stage, origin, outcome.micros());
+  if (outcome.ok() && stage != Stage::faults) {
+    knowledge.ledger.record(outcome);
+    knowledge.mutator.observe(outcome.program(), outcome.calls());
+  }
+}
+
+bool Lab::examine(const Outcome& outcome, const Origin& origin) {
+  // What follows a fault cannot join the corpus, which holds no faults.
+  const size_t faulted = std::countr_zero(outcome.flagged(SLUICE_CALL_FAULT_INJECTED));
+  std::vector<Lead> leads;
+  size_t error_paths = 0;
+  for (size_t position = 0; position < outcome.positions(); ++position) {
+    const std::span<const uint32_t> signal = outcome.signal(position);
+    if (signal.empty()) {
+      continue;
+    }
+    if (position >= faulted) {
+      error_paths += knowledge.novelty.notice(signal);
+    } else if (Signal claimed = knowledge.novelty.claim(signal); !claimed.empty()) {
+      leads.push_back({position, std::move(claimed)});
+    }
+  }
+  if (leads.empty()) {
+    return error_paths > 0;
+  }
+  findings.push({.program = plain(outcome.program()),
+                 .leads = std::move(leads),
+                 .failed = outcome.failed(),
+                 .blocked = outcome.flagged(SLUICE_CALL_BLOCKED) | outcome.unfinished(),
+                 .machine = outcome.machine(),
+                 .mode = outcome.options().mode,
+                 .origin = origin});
+  return true;
+}
+
+void Lab::admit(const prog::Program& program, corpus::Entry entry, const Origin& origin) {
+  const auto [seed, gain] = knowledge.learn(program, entry);
+  scheduler.reward(origin, gain);
+  for (const corpus::Reach& reach : entry.reaches) {
+    if (reach.position < program.size()) {
+      knowledge.ledger[*program[reach.position].syscall].yield.gain +=
+          gain / static_cast<double>(entry.reaches.size());
+    }
+  }
+  push_bounded(awaiting_hints, seed, kMaxAwaitingSeeds);
+  push_bounded(awaiting_faults, seed, kMaxAwaitingSeeds);
+  archive.save(std::move(entry), {knowledge.seeds.size(), knowledge.coverage()});
+}
+
+}  // namespace sluice::fuzzer

@@ -1,0 +1,67 @@
+// What each system call has done, cost and brought, and so how often it is used.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "mutation/lottery.hpp"
+#include "mutation/mutator.hpp"
+#include "outcome.hpp"
+#include "sluice/corpus/store.hpp"
+#include "sluice/prog/call_set.hpp"
+#include "yield.hpp"
+
+namespace sluice::fuzzer {
+
+class Ledger {
+ public:
+  struct Account {
+    const prog::Syscall* syscall = nullptr;  // Null for a disabled call.
+    corpus::CallStats stats;
+    uint64_t programs = 0;  // Kept for its sake.
+    uint64_t coverage = 0;  // PCs that it was the first to reach.
+    uint64_t uses = 0;      // In this run.
+    Yield yield;
+    bool focused = false;  // It reaches code that the user cares for.
+    bool resting = false;
+  };
+
+  Ledger(const prog::Target& target, const prog::CallSet& enabled, mutation::Mutator& mutator);
+
+  Account& operator[](const prog::Syscall& syscall) { return accounts_[syscall.id]; }
+  const Account& operator[](const prog::Syscall& syscall) const { return accounts_[syscall.id]; }
+  const std::vector<const prog::Syscall*>& enabled() const { return enabled_; }
+
+  // Counts the results, and shares the guest's time among the calls.
+  void record(const Outcome& outcome);
+  // The share of programs that hold the call, roughly.
+  double frequency(const prog::Syscall& syscall) const;
+  // Makes the past count for less.
+  void fade(double factor);
+
+  // A call to build a program around.
+  const prog::Syscall& draw(mutation::Random& random) const;
+
+  // A resting call is left out of new programs. An empty reason ends the rest.
+  void rest(const prog::Syscall& syscall, std::string reason);
+  Calls resting(const prog::Program& program) const;
+  Calls disabled(const prog::Program& program) const;
+
+  std::map<std::string, corpus::CallStats> stats() const;
+
+ private:
+  void share_time(const Outcome& outcome);
+  Yield prior() const;
+  void reweigh();
+
+  mutation::Mutator& mutator_;
+  std::vector<Account> accounts_;  // By Syscall::id.
+  std::vector<const prog::Syscall*> enabled_;
+  mutation::Lottery lottery_;  // By index in enabled_.
+  Yield typical_;              // Of one run of any call.
+  uint64_t programs_ = 0;
+  size_t resting_ = 0;
+};
+
+}  // namespace sluice::fuzzer

@@ -1,0 +1,64 @@
+#include "novelty.hpp"
+
+#include <algorithm>
+
+namespace sluice::fuzzer {
+namespace {
+
+constexpr uint64_t kFirstWait = 500;
+constexpr uint64_t kMaxMisses = 7;  // Each makes the wait four times as long.
+
+}  // namespace
+
+Signal Novelty::claim(std::span<const uint32_t> signal) {
+  Signal claimed;
+  for (const uint32_t element : signal) {
+    State& state = states_[element];
+    if (state.due <= now_) {
+      state.due = kClaimed;
+      claimed.push_back(element);
+    }
+  }
+  std::ranges::sort(claimed);
+  return claimed;
+}
+
+void Novelty::release(std::span<const uint32_t> signal) {
+  for (const uint32_t element : signal) {
+    State& state = states_[element];
+    if (state.due == kClaimed) {
+      state.due = now_ + (kFirstWait << (2 * state.misses));
+      state.misses = std::min<uint64_t>(state.misses + 1, kMaxMisses);
+    }
+  }
+}
+
+Signal Novelty::unconfirmed(std::span<const uint32_t> signal) const {
+  Signal rest;
+  for (const uint32_t element : signal) {
+    const auto found = states_.find(element);
+    if (found == states_.end() || found->second.due != kConfirmed) {
+      rest.push_back(element);
+    }
+  }
+  std::ranges::sort(rest);
+  return rest;
+}
+
+void Novelty::confirm(std::span<const uint32_t> signal) {
+  for (const uint32_t element : signal) {
+    State& state = states_[element];
+    confirmed_ += state.due != kConfirmed ? 1 : 0;
+    state.due = kConfirmed;
+  }
+}
+
+size_t Novelty::notice(std::span<const uint32_t> signal) {
+  const size_t before = states_.size();
+  for (const uint32_t element : signal) {
+    states_.try_emplace(element);
+  }
+  return states_.size() - before;
+}
+
+}  // namespace sluice::fuzzer

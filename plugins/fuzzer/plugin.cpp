@@ -1,0 +1,102 @@
+// The fuzzer as a component: it gets ready while the machines boot, and starts after the check.
+#include "sluice/plugin.hpp"
+
+#include "campaign.hpp"
+#include "sluice/json.hpp"
+#include "sluice/queues/queue.hpp"
+
+namespace sluice::fuzzer {
+namespace {
+
+// What does not wait for the check: the workdir's lock, and the descriptions.
+class Preparation {
+ public:
+  Preparation(Context& context, const Options& options)
+      : config(options), archive(context, config.workdir), jobs_(context) {
+    jobs_.spawn(prepare(context));
+  }
+
+  Future<std::shared_ptr<Resumed>> resume(const Context& context, CheckReport report) {
+    return archive.with_store(
+        [this, prefix = context.prefix(), report = std::move(report)](corpus::Store& store) {
+          return std::make_shared<Resumed>(store, target(prefix), config, report);
+        });
+  }
+
+  const Config config;
+
+ private:
+  std::shared_ptr<prog::Target> target_;  // Only the archive's thread touches this.
+
+ public:
+  Archive archive;
+
+ private:
+  std::shared_ptr<prog::Target> target(const std::string& prefix) {
+    return target_ ? target_ : target_ = prog::load_target(config.descriptions, prefix);
+  }
+
+  // From the loop, which does not run for a pipeline that is only validated.
+  Task<> prepare(Context& context) {
+    co_await sleep(context, {});
+    auto load = [this, prefix = context.prefix()](corpus::Store& /*store*/) { target(prefix); };
+    const Future<> loading = archive.with_store(std::move(load));
+    co_await loading;
+  }
+
+  Jobs jobs_;
+};
+
+class Fuzzer final : public Source, public Executor {
+ public:
+  static constexpr const char* manifest = kManifest;
+
+  struct Settings {
+    Settings(Context& context, const Options& options)
+        : preparation(std::make_unique<Preparation>(context, options)) {}
+
+    std::unique_ptr<Preparation> preparation;
+  };
+
+  Fuzzer(Context& context, Settings settings, std::string_view input)
+      : context_(context), preparation_(std::move(settings.preparation)), jobs_(context) {
+    if (input.empty()) {
+      throw UsageError("the fuzzer needs a machine check before it; include parts/workload.json");
+    }
+    jobs_.spawn(start(from_json<CheckReport>(input)));
+  }
+
+  Request next() override { return campaign_ ? campaign_->next() : Request(); }
+
+  void submit(Request request) override {
+    (campaign_ ? campaign_->desk() : early_).submit(std::move(request));
+  }
+
+  void stop() {
+    if (campaign_) {
+      campaign_->close();
+    }
+  }
+
+ private:
+  Task<> start(CheckReport report) {
+    const auto resuming = preparation_->resume(context_, std::move(report));
+    std::shared_ptr<Resumed> resumed = co_await resuming;
+    campaign_.emplace(context_, preparation_->config, preparation_->archive, std::move(resumed));
+    while (Request request = early_.next()) {
+      submit(std::move(request));
+    }
+    wake();
+  }
+
+  Context& context_;
+  const std::unique_ptr<Preparation> preparation_;
+  Queue early_;
+  std::optional<Campaign> campaign_;
+  Jobs jobs_;
+};
+
+}  // namespace
+}  // namespace sluice::fuzzer
+
+SLUICE_PLUGIN(sluice::factory<sluice::fuzzer::Fuzzer>())

@@ -1,0 +1,58 @@
+// Shares the guests' time among stages and operators, by what each brings in a second of it.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "knowledge.hpp"
+#include "sluice/context.hpp"
+
+namespace sluice::fuzzer {
+
+enum class Stage : uint8_t { triage, intake, generate, mutate, hints, faults, races, patient };
+inline constexpr size_t kStageCount = 8;
+
+// Who is charged for a run, and credited with what it leads to.
+struct Origin {
+  Stage stage = Stage::generate;
+  SeedId seed = kNoSeed;
+  uint32_t operators = 0;  // A bit for each mutation::Operator.
+};
+
+class Scheduler {
+ public:
+  using Weights = std::array<double, kStageCount>;
+
+  Scheduler(Context& context, Knowledge& knowledge);
+
+  // For a run that `stage` made on behalf of `origin`: a triage is part of a finding's price.
+  void charge(Stage stage, const Origin& origin, uint32_t micros);
+  void reward(const Origin& origin, double gain);
+
+  // How many requests each stage should give, for its time to match its share.
+  Weights stage_weights() const;
+  mutation::Operator draw_operator(mutation::Random& random) const;
+
+ private:
+  struct StageAccount {
+    Yield own;    // Its own runs.
+    Yield whole;  // With the triage that they led to.
+    int64_t* runs = nullptr;
+    int64_t* micros = nullptr;
+    int64_t* programs = nullptr;
+  };
+
+  void account(const Origin& origin, const Yield& yield);
+  void fade();
+  void reweigh_operators();
+
+  Knowledge& knowledge_;
+  std::array<StageAccount, kStageCount> stages_;
+  std::array<Yield, mutation::kOperators.size()> operators_;
+  mutation::Lottery operator_lottery_{mutation::kOperators.size()};
+  Yield total_;
+  uint64_t runs_ = 0;
+  uint64_t next_fade_;
+};
+
+}  // namespace sluice::fuzzer

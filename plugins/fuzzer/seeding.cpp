@@ -1,0 +1,77 @@
+#include "seeding.hpp"
+
+#include "sluice/prog/load.hpp"
+
+namespace sluice::fuzzer {
+
+Seeding::Seeding(const Config& config, const Knowledge& knowledge) {
+  for (const std::string& path : config.seeds) {
+    prog::LoadedPrograms loaded = prog::load_programs(*knowledge.target, path);
+    for (prog::Rejection& rejection : loaded.rejected) {
+      seeds_.push_back({.origin = std::move(rejection.origin),
+                        .reason = "it could not be read",
+                        .detail = std::move(rejection.reason)});
+    }
+    for (auto& [origin, program] : loaded.programs) {
+      Entry& seed = seeds_.emplace_back(Entry{.origin = std::move(origin)});
+      if (const Calls disabled = knowledge.ledger.disabled(program); disabled != 0) {
+        seed.detail =
+            fmt::format("{} is disabled", program[std::countr_zero(disabled)].syscall->name);
+      }
+      seed.reason = make_runnable(program, knowledge.ledger);
+      if (seed.reason.empty()) {
+        seed.packed = prog::pack(program);
+        seed.reason = "the run ended before its turn";
+        ++pending_;
+      }
+    }
+  }
+}
+
+void Seeding::offer_to(Intake& intake, std::function<void()> settled) {
+  if (pending_ == 0 && !empty()) {
+    settled();
+  }
+  for (Entry& seed : seeds_) {
+    if (!seed.packed.empty()) {
+      const auto settle = [this, &seed, settled](const corpus::Fate& fate) {
+        seed.reason = fate.reason;
+        if (--pending_ == 0) {
+          settled();
+        }
+      };
+      intake.offer({.packed = std::exchange(seed.packed, {}), .settle = settle});
+    }
+  }
+}
+
+std::vector<std::string> Seeding::summary() const {
+  std::map<std::string_view, std::vector<const Entry*>> by_reason;
+  for (const Entry& seed : seeds_) {
+    by_reason[seed.reason].push_back(&seed);
+  }
+  std::vector<std::string> lines{
+      fmt::format("seeds: kept {} of {}", by_reason[""].size(), seeds_.size())};
+  by_reason.erase("");
+  for (const auto& [reason, seeds] : by_reason) {
+    const Entry& first = *seeds.front();
+    lines.push_back(
+        fmt::format("seeds: {}{}: {}{}", first.origin,
+                    seeds.size() > 1 ? fmt::format(" and {} more", seeds.size() - 1) : "", reason,
+                    first.detail.empty() ? "" : " (" + first.detail + ")"));
+  }
+  return lines;
+}
+
+std::string Seeding::listing() const {
+  std::string text;
+  for (const Entry& seed : seeds_) {
+    if (!seed.reason.empty()) {
+      text += fmt::format("{}: {}{}\n", seed.origin, seed.reason,
+                          seed.detail.empty() ? "" : " (" + seed.detail + ")");
+    }
+  }
+  return text;
+}
+
+}  // namespace sluice::fuzzer

@@ -1,0 +1,39 @@
+// The user's seeds, and the account of what became of each.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "intake.hpp"
+
+namespace sluice::fuzzer {
+
+class Seeding {
+ public:
+  // Reads the seeds, which blocks.
+  Seeding(const Config& config, const Knowledge& knowledge);
+
+  // `settled` is called when the last seed's fate is known.
+  void offer_to(Intake& intake, std::function<void()> settled);
+  bool pending() const { return pending_ > 0; }
+  bool empty() const { return seeds_.empty(); }
+
+  // A few lines that count the fates and give examples.
+  std::vector<std::string> summary() const;
+  // A line for each seed that was not kept.
+  std::string listing() const;
+
+ private:
+  struct Entry {
+    std::string origin;
+    std::string packed;
+    std::string reason;  // Why it was not kept.
+    std::string detail;
+  };
+
+  std::vector<Entry> seeds_;
+  size_t pending_ = 0;
+};
+
+}  // namespace sluice::fuzzer

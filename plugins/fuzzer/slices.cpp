@@ -1,0 +1,80 @@
+#include "slices.hpp"
+
+#include <map>
+#include <string_view>
+
+#include "sluice/prog/walk.hpp"
+
+namespace sluice::fuzzer {
+namespace {
+
+// Links lead to earlier calls only, so one pass from the end is enough.
+Calls closure(Calls calls, const std::vector<Calls>& links) {
+  for (size_t call = links.size(); call-- > 0;) {
+    calls |= has(calls, call) ? links[call] : 0;
+  }
+  return calls;
+}
+
+// "./file0/file1" depends on what was done to "./file0".
+std::string_view top_folder(std::string_view path) {
+  path = path.substr(0, path.find('\0'));
+  return path.substr(0, path.find('/', path.starts_with("./") ? 2 : 1));
+}
+
+}  // namespace
+
+prog::Program subset(const prog::Program& program, Calls calls) {
+  prog::Program part = program;
+  for (size_t call = program.size(); call-- > 0;) {
+    if (!has(calls, call)) {
+      part.remove(call);
+    }
+  }
+  return part;
+}
+
+prog::Program plain(prog::Program program) {
+  for (size_t call = 0; call < program.size(); ++call) {
+    if (program[call].properties != prog::CallProperties{}) {
+      program.edit(call).properties = {};
+    }
+  }
+  return program;
+}
+
+Slices::Slices(const prog::Program& program, Calls effective)
+    : producers_(program.size()), relatives_(program.size()) {
+  std::map<prog::ResultId, Calls> makers;
+  std::map<prog::ResultId, Calls> users;
+  std::map<std::string_view, Calls> file_users;
+  Calls mappers = 0;
+  for (size_t call = 0; call < program.size(); ++call) {
+    const auto share = [&](Calls& sharers) {
+      relatives_[call] |= sharers;
+      sharers |= only(call) & effective;
+    };
+    prog::each_arg(program[call], [&](const prog::Arg& arg) {
+      if (arg.uses != 0) {
+        producers_[call] |= makers[arg.uses] & effective;
+        share(users[arg.uses]);
+      }
+      if (arg.defines != 0) {
+        makers[arg.defines] = only(call);
+      }
+      if (arg.kind() == prog::Kind::vma) {
+        share(mappers);
+      } else if (arg.kind() == prog::Kind::buffer && arg.type->content == prog::Content::filename) {
+        share(file_users[top_folder(arg.data)]);
+      }
+    });
+    makers[program[call].result] = only(call);
+    relatives_[call] |= producers_[call];
+  }
+}
+
+Calls Slices::needed(Calls calls) const { return closure(calls, producers_); }
+
+Calls Slices::related(Calls calls) const { return closure(calls, relatives_); }
+
+}  // namespace sluice::fuzzer
