@@ -1,0 +1,4 @@
+sluice_add_test(compare outcome_test.cpp ${PROJECT_SOURCE_DIR}/plugins/compare/outcome.cpp
+  LIBRARIES Sluice::prog)
+sluice_add_test(compare-vm compare_test.cpp VM
+  LIBRARIES test-module DEPENDS sluice compare checker crashes layers runner vm-qemu sluice-agent)

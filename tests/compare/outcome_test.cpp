@@ -1,0 +1,45 @@
+#include "plugins/compare/outcome.hpp"
+
+#include <gtest/gtest.h>
+
+#include "sluice/prog/text.hpp"
+
+namespace sluice::compare {
+namespace {
+
+// The differences between two outcomes of a program, as text.
+std::string between(std::string_view text, const Outcome& a, const Outcome& b) {
+  const auto target = prog::compile_target(
+      {{"a.txt", "sync()\ngetpid() (ignore_return)\npause() (breaks_returns)\n"},
+       {"a.txt.const", "arches = amd64\n__NR_sync = 162\n__NR_getpid = 39\n__NR_pause = 34\n"}});
+  const auto program = prog::parse_program(*target, text, prog::Strictness::strict).program;
+  std::string found;
+  for (const auto& [position, difference] : differences(program, {a, b})) {
+    found += fmt::format("{} {} {}/{};", position, difference.call, difference.shown[0],
+                         difference.shown[1]);
+  }
+  return found;
+}
+
+TEST(Differences, AreInCallsThatFinishedOnBothKernels) {
+  EXPECT_EQ(between("sync()\nsync()\nsync()\n", {.errors = {0, std::nullopt, 0}},
+                    {.errors = {0, EPERM, EINVAL}}),
+            "2 sync ok/EINVAL;");
+}
+
+TEST(Differences, LeaveOutResultsThatMeanNothing) {
+  const Outcome a{.errors = {0, 0}};
+  const Outcome b{.errors = {EPERM, 524}};
+  EXPECT_EQ(between("getpid()\nsync()\n", a, b), "1 sync ok/errno 524;");
+  EXPECT_EQ(between("pause()\nsync()\n", a, b), "0 pause ok/EPERM;");
+  EXPECT_EQ(between("sync() (fail_nth: 1)\nsync()\n", a, b), "");
+}
+
+TEST(Differences, IncludeHowAProgramEnds) {
+  EXPECT_EQ(between("sync()\n", {.crash = "x"}, {.errors = {0}}), "0  x/no crash;");
+  EXPECT_EQ(between("sync()\n", {.crash = "x"}, {.hung = true}), "0  x/cannot be killed;");
+  EXPECT_EQ(between("sync()\n", {.crash = "x"}, {.crash = "x"}), "");
+}
+
+}  // namespace
+}  // namespace sluice::compare

@@ -1,0 +1,153 @@
+// Symbols of the reference kernel and the test module, against binutils and genhtml.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <random>
+#include <sstream>
+
+#include "sluice/corpus/store.hpp"
+#include "sluice/error.hpp"
+#include "sluice/json.hpp"
+#include "sluice/symbols/points.hpp"
+#include "tests/module/planted.hpp"
+#include "tests/support/places.hpp"
+#include "tests/support/process.hpp"
+
+namespace sluice::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+// Neither is where it was linked.
+MachineInfo loaded_machine() {
+  return {.objects = {{"vmlinux", 0x10000000, 0x4000000}, {"planted", 0x20000000, 0x10000}}};
+}
+
+// The line of the module's inputs.c that has `code`.
+ptrdiff_t line_with(std::string_view code) {
+  const std::string source = read_file(source_dir() / "tests/module/driver/inputs.c", 1 << 20);
+  return 1 + std::ranges::count(source.substr(0, source.find(code)), '\n');
+}
+
+class Symbols : public ::testing::Test {
+ protected:
+  std::vector<uint64_t> pcs_of(const std::vector<std::string>& patterns) {
+    return symbols::focus_pcs(binaries, loaded_machine(), patterns);
+  }
+
+  std::vector<std::string> modules{planted_module()};
+  symbols::Binaries binaries{reference_kernel() / "vmlinux", modules};
+};
+
+TEST_F(Symbols, AgreeWithAddr2line) {
+  symbols::Binary& kernel = *binaries.find("vmlinux");
+  std::vector<uint64_t> sample;
+  std::ranges::sample(kernel.coverage_points(), std::back_inserter(sample), 40, std::mt19937(1));
+  std::vector<std::string> command{"addr2line", "--inlines", "-e", kernel.path()};
+  std::string ours;
+  for (const uint64_t point : sample) {
+    if (kernel.function_at(point - 1)->name.starts_with("_sub_")) {
+      continue;  // A sanitizer's constructor has no source.
+    }
+    command.push_back(fmt::format("{:#x}", point - 1));
+    for (const symbols::Frame& frame : kernel.frames(point - 1)) {
+      ours += fmt::format("{}:{}\n", frame.file, frame.line);
+    }
+  }
+  std::istringstream lines(run(command).out);
+  std::string theirs;
+  for (std::string line; std::getline(lines, line);) {
+    theirs += std::filesystem::path(line.substr(0, line.find(" (disc"))).lexically_normal();
+    theirs += "\n";
+  }
+  EXPECT_GT(command.size(), 30);
+  EXPECT_EQ(ours, theirs);
+}
+
+TEST_F(Symbols, FocusOnFunctionsFilesFoldersAndChanges) {
+  const auto pause = pcs_of({"stream_pause"});
+  EXPECT_TRUE(std::ranges::includes(pcs_of({"inputs.c"}), pause));
+  EXPECT_LT(pcs_of({"inputs.c"}).size(), pcs_of({"planted"}).size());
+  EXPECT_TRUE(std::ranges::includes(pcs_of({"ipc/"}), pcs_of({"ipc/s*.c"})));
+  EXPECT_THROW(pcs_of({"no_such_function"}), UsageError);
+  const symbols::ChangedFile change{"inputs.c",
+                                    {{static_cast<uint32_t>(line_with("position += 1000")), ""}}};
+  const auto changed = symbols::focus_pcs(binaries, loaded_machine(), {}, std::span(&change, 1));
+  EXPECT_TRUE(std::ranges::includes(changed, pause));
+  EXPECT_LT(changed.back() - changed.front(), 0x1000);
+}
+
+TEST_F(Symbols, GiveReportsTheirSourceLines) {
+  std::string log = "BUG: scheduling while atomic: a/1/0x2\nCall Trace:\n";
+  for (const auto& [object, name, suffix] : {std::tuple("planted", "stream_resume", " [planted]"),
+                                             std::tuple("vmlinux", "vfs_write", "")}) {
+    const auto functions = binaries.find(object)->functions();
+    const auto size = std::ranges::find(functions, name, &symbols::Function::name)->size;
+    log += fmt::format(" {}+0x1/{:#x}{}\n", name, size, suffix);
+  }
+  const TempDir folder;
+  const Finished shown = run_sluice({"report", folder.write("log", log + " vfs_read+0x1/0x2\n"),
+                                     "--kernel", reference_kernel(), "--module", modules[0]});
+  EXPECT_THAT(shown.out,
+              HasSubstr(fmt::format("/inputs.c:{} [planted]\n", line_with("long stream_resume("))));
+  EXPECT_THAT(shown.out, HasSubstr(" fs/read_write.c:"));
+  EXPECT_THAT(shown.out, HasSubstr(" vfs_read+0x1/0x2\n"));  // Of another build, by its size.
+}
+
+TEST_F(Symbols, BecomeCoverageReportsBesideARunningCampaign) {
+  const TempDir folder;
+  corpus::Store store(folder / "work");
+  store.begin({.basis = "b",
+               .kernel = reference_kernel(),
+               .modules = modules,
+               .report = {.machine = loaded_machine()}});
+  const corpus::Entry entry{
+      .text = "getpid()\nsync('</script><b>')\n",
+      .basis = "b",
+      .signal = {1},
+      .reaches = {{.position = 1, .call = "sync", .cover = pcs_of({"stream_pause", "vfs_write"})}}};
+  store.write({.entries = {entry}});
+  const auto reached = line_with("position += 1000");
+  const auto missed = line_with("position -= stream");
+  folder.write("patch", fmt::format("+++ b/inputs.c\r\n@@ -0,0 +1 @@\r\n+// comment\r\n@@ -9,0 +{} "
+                                    "@@\r\n+pause\r\n@@ -9,0 +{} @@\r\n+resume\r\n",
+                                    reached, missed));
+  const Finished made = run_sluice({"cover", "--workdir", "work", "--html", "page.html", "--lcov",
+                                    "all.info", "--diff", "patch", "--json"},
+                                   folder.path());
+  ASSERT_EQ(made.exit_code, 0) << made;
+  const auto summary = parse_json(made.out);
+  EXPECT_EQ(summary.at("coverage"), entry.reaches[0].cover.size());
+  EXPECT_EQ(
+      to_json(summary.at("changed_lines")),
+      fmt::format(R"([{{"file":"inputs.c","reached":[{}],"missed":[{}]}}])", reached, missed));
+
+  const std::string lcov = read_file(folder / "all.info", 1 << 30);
+  const size_t start = lcov.rfind("SF:", lcov.find("/inputs.c\n"));
+  const std::string record = lcov.substr(start, lcov.find("end_of_record\n", start) + 14 - start);
+  EXPECT_THAT(record, HasSubstr("FNDA:1,stream_pause\n"));
+  EXPECT_THAT(record, HasSubstr("FNDA:0,stream_resume\n"));
+  EXPECT_EQ(run({"genhtml", folder.write("one.info", record), "-o", folder / "out"}).exit_code, 0);
+
+  const std::string address =
+      fmt::format("file://{}#{}:{}", (folder / "page.html").string(),
+                  (planted_module().parent_path() / "inputs.c").string(), reached);
+  const std::string page =
+      run({"chromium", "--headless", "--no-sandbox", "--dump-dom",
+           "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
+           "--user-data-dir=" + (folder / "browser").string(), "--virtual-time-budget=60000",
+           address})
+          .out;
+  EXPECT_TRUE(page.find("stream-&gt;position += 1000;</a>") != std::string::npos);
+  EXPECT_TRUE(page.find(R"(class="chosen">sync('&lt;/script&gt;&lt;b&gt;'))") != std::string::npos);
+
+  store.begin(
+      {.basis = "c", .kernel = reference_kernel(), .report = {.machine = {.build_id = "00"}}});
+  const Finished stale = run_sluice({"cover", "--workdir", folder / "work"});
+  EXPECT_EQ(stale.exit_code, 2);
+  EXPECT_THAT(stale.err, HasSubstr("build id"));
+}
+
+}  // namespace
+}  // namespace sluice::testing
