@@ -65,8 +65,10 @@ std::string Judge::compare_output(std::string_view output) {
 
 std::string Judge::agent_run(const Variant& variant, const Execution& execution) {
   std::string lines;
+  uint64_t blocked = 0;
   for (size_t i = 0; i < test_->program.size(); ++i) {
     const auto call = i < execution.calls().size() ? execution.calls()[i] : sluice_call_result{};
+    blocked |= (call.flags & SLUICE_CALL_BLOCKED) != 0 ? uint64_t{1} << i : 0;
     // A pseudo-call may never enter the kernel.
     const bool traced = variant.cover && (call.flags & SLUICE_CALL_FINISHED) != 0 &&
                         !test_->program[i].syscall->pseudo();
@@ -76,7 +78,16 @@ std::string Judge::agent_run(const Variant& variant, const Execution& execution)
       lines += difference(i, outcome_of(call) + " with no coverage");
     }
   }
+  blocked_ |= variant.threaded && lines.empty() ? blocked : 0;
   return lines + compare_output(execution.output());
+}
+
+std::optional<size_t> Judge::call_needing_threads(const Execution& execution) const {
+  const auto calls = execution.calls();
+  const auto stuck = std::ranges::find_if(
+      calls, [](const auto& call) { return (call.flags & SLUICE_CALL_FINISHED) == 0; });
+  const size_t index = stuck - calls.begin();
+  return stuck != calls.end() && (blocked_ >> index & 1) != 0 ? std::optional(index) : std::nullopt;
 }
 
 std::string Judge::compiled_runs(const Variant& variant, std::span<const csource::SuiteRun> runs) {

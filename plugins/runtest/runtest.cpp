@@ -3,8 +3,6 @@
 #include <cmath>
 #include <filesystem>
 
-#include "judge.hpp"
-#include "results.hpp"
 #include "sluice/csource/csource.hpp"
 #include "sluice/file.hpp"
 #include "sluice/json.hpp"
@@ -12,57 +10,12 @@
 #include "sluice/prog/encode.hpp"
 #include "sluice/queues/queue.hpp"
 #include "sluice/worker.hpp"
+#include "trial.hpp"
 
 namespace sluice::runtest {
 namespace {
 
 constexpr size_t kTestsPerExecutable = 32;
-
-// A test on its way through its variants.
-struct Trial {
-  const Test& test;
-  Plan plan;
-  Judge judge;
-  TestResult& result;
-  bool stopped = false;  // It crashed or hung the kernel, or could not be run.
-  bool done = false;
-
-  std::vector<Variant> compiled_in(uint32_t sandbox) const {
-    std::vector<Variant> variants = plan.variants;
-    std::erase_if(variants,
-                  [&](const Variant& v) { return stopped || !v.compiled || v.sandbox != sandbox; });
-    return variants;
-  }
-};
-
-// The C variants of several tests in one sandbox. The first run of a variant that repeats also
-// serves the one that does not.
-class Suite {
- public:
-  Suite(std::span<Trial> trials, uint32_t sandbox) {
-    for (Trial& trial : trials) {
-      for (const Variant& variant : trial.compiled_in(sandbox)) {
-        const size_t entry = place(trial.test, variant);
-        entries_.resize(std::max(entries_.size(), entry + 1),
-                        {&trial.test.program, variant.threaded});
-        entries_[entry].runs = variant.repeat ? kRepeats : entries_[entry].runs;
-      }
-    }
-  }
-
-  const std::vector<csource::SuiteEntry>& entries() const { return entries_; }
-
-  // The number of entries, if it has none.
-  size_t place(const Test& test, const Variant& variant) const {
-    const auto found = std::ranges::find_if(entries_, [&](const csource::SuiteEntry& entry) {
-      return entry.program == &test.program && entry.threaded == variant.threaded;
-    });
-    return found - entries_.begin();
-  }
-
- private:
-  std::vector<csource::SuiteEntry> entries_;
-};
 
 class RunTest final : public Source {
  public:
@@ -180,7 +133,7 @@ class RunTest final : public Source {
 
   Task<> run_programs(Trial& trial) {
     for (const Variant& variant : trial.plan.variants) {
-      if (variant.compiled || trial.stopped) {
+      if (variant.compiled || !trial.wants(variant)) {
         continue;
       }
       ExecOptions options =
@@ -192,7 +145,7 @@ class RunTest final : public Source {
       };
       const Execution execution = co_await execute(make, true);
       if (ran(trial, variant, execution)) {
-        trial.result.add(variant.name(), trial.judge.agent_run(variant, execution));
+        trial.judge_agent_run(variant, execution);
       }
     }
   }

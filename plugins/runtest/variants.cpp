@@ -38,7 +38,8 @@ Planner::Planner(const CheckReport& report, bool all_sandboxes, bool compiled)
     if (name != report.sandbox && !(all_sandboxes && report.has(fmt::format("sandbox_{}", name)))) {
       continue;
     }
-    for (const bool threaded : {false, true}) {
+    // Threaded runs come first: they show which calls wait for later ones.
+    for (const bool threaded : {true, false}) {
       candidates_.push_back({sandbox, threaded});
       if (report.has("coverage")) {
         candidates_.push_back({.sandbox = sandbox, .threaded = threaded, .cover = true});

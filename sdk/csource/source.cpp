@@ -12,7 +12,9 @@ namespace sluice::csource {
 namespace {
 
 constexpr uint32_t kPatienceMs = 25;
-constexpr uint32_t kProgramMs = 5000;
+// A slow machine needs longer to work, but not to sleep.
+constexpr uint32_t kSleepMs = 4000;
+constexpr uint32_t kWorkMs = 1000;
 
 std::string indented(std::string_view lines, size_t spaces) {
   std::string out;
@@ -71,7 +73,7 @@ class SourceFile {
     code_ +=
         style.threaded ? threaded_functions(texts, style) : straight_function(texts, style.suffix);
     code_ += '\n';
-    return (kProgramMs + texts.extra_program_ms) * options_.slowdown;
+    return kSleepMs + (kWorkMs + texts.extra_program_ms) * options_.slowdown;
   }
 
   // A main() that calls program().

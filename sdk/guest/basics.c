@@ -77,6 +77,10 @@ void guest_list(const char* path, void (*visit)(const char*, unsigned char, void
       }
       at += entry->d_reclen;
     }
+    /* There was room for another entry, so asking again would find none. */
+    if (size + sizeof(struct dirent64) <= sizeof(entries)) {
+      break;
+    }
   }
   close(fd);
 }

@@ -141,11 +141,17 @@ static bool empty_folder(void) {
          folder->clean.st_size == size;
 }
 
+static bool in_own_folder(struct stat* now) {
+  return fstatat(AT_FDCWD, "", now, AT_EMPTY_PATH) == 0 && now->st_ino == folder->clean.st_ino &&
+         now->st_dev == folder->clean.st_dev;
+}
+
+/* A mount on the folder itself goes unnoticed for as long as the worker stands beneath it. */
 bool guest_enter_clean_folder(void) {
   const struct stat* clean = &folder->clean;
   struct stat now;
-  if (chdir(folder->path) != 0 || stat(".", &now) != 0 || now.st_ino != clean->st_ino ||
-      now.st_dev != clean->st_dev || now.st_mode != clean->st_mode || now.st_uid != clean->st_uid ||
+  const bool there = in_own_folder(&now) || (chdir(folder->path) == 0 && in_own_folder(&now));
+  if (!there || now.st_mode != clean->st_mode || now.st_uid != clean->st_uid ||
       now.st_gid != clean->st_gid) {
     return replace_folder();
   }

@@ -36,8 +36,6 @@ static const char* become_nobody(void) {
       syscall(SYS_setresuid, nobody, nobody, nobody) != 0) {
     return guest_reason("cannot become user 65534: %m; build the kernel with CONFIG_MULTIUSER=y");
   }
-  /* Else /proc/self would belong to root. */
-  prctl(PR_SET_DUMPABLE, 1, 0, 0, 0);
   return NULL;
 }
 
@@ -162,6 +160,8 @@ const char* guest_enter_sandbox(uint32_t sandbox, uint32_t features, unsigned nu
   }
   set_limits();
   reason = kind->last();
+  /* Else programs, being the same user, could trace this process and open its descriptors. */
+  prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
   /* A change of user clears it. */
   prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
   return reason;

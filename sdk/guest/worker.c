@@ -39,6 +39,7 @@ bool guest_reset_worker(void) {
 
 const char* guest_set_up_worker(void) {
   prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+  prctl(PR_SET_DUMPABLE, 1, 0, 0, 0);
   setpgid(0, 0);
   guest_write_text("/proc/self/oom_score_adj", "1000");
   if (!guest_enter_clean_folder() || !guest_reset_features()) {

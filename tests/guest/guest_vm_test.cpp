@@ -60,8 +60,8 @@ TEST(Guest, SandboxesFeaturesAndPseudoCallsWorkInTheAgentAndInC) {
       {"call_pkey_set", "skip syz_pkey_set"},
       {"feature_swap", "skip it requires swap"},
       {"wrong",
-       "wrong:3: close: expected EINVAL, got EBADF\n    in none, none/cover, none/threaded, "
-       "none/threaded/cover, none/C, none/C/repeat, none/threaded/C, none/threaded/C/repeat"},
+       "wrong:3: close: expected EINVAL, got EBADF\n    in none/threaded, none/threaded/cover, "
+       "none, none/cover, none/threaded/C, none/threaded/C/repeat, none/C, none/C/repeat"},
   };
   const std::filesystem::directory_iterator files(guest_path("programs"));
   EXPECT_EQ(tested.statuses.size(), std::distance(begin(files), end(files)) + kEchoPrograms + 1);

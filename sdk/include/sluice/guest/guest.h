@@ -54,7 +54,7 @@ const char* guest_enter_sandbox(uint32_t sandbox, uint32_t features, unsigned nu
 const char* guest_set_up_worker(void);
 
 /* Undoes what a program did to the folder, the working directory and the packet queue, and what
- * its pseudo-calls left. Costs three system calls if that was nothing. Call it in the worker, after
+ * its pseudo-calls left. Costs two system calls if that was nothing. Call it in the worker, after
  * closing the program's descriptors. On false, replace the worker. */
 bool guest_reset_worker(void);
 
