@@ -180,14 +180,13 @@ class RunTest final : public Source {
 
   Task<Execution> run_suite(std::vector<csource::SuiteEntry> entries, uint32_t sandbox,
                             bool alone) {
-    constexpr size_t kMillisecondsPerEntry = 30000;
+    constexpr size_t kMillisecondsPerEntry = 120000;
     constexpr size_t kMaxMilliseconds = 3600000;
     const csource::Options options = options_for(sandbox, false);
     auto build = [entries, options] { return csource::compile(suite_to_c(entries, options)); };
     const std::string executable = co_await compiler_.run(std::move(build));
     ExecOptions limits{.sandbox = SLUICE_SANDBOX_NONE, .collect = SLUICE_COLLECT_OUTPUT};
-    limits.timeout_ms =
-        std::min(kMaxMilliseconds, kMillisecondsPerEntry * entries.size() * options.slowdown);
+    limits.timeout_ms = std::min(kMaxMilliseconds, kMillisecondsPerEntry * entries.size());
     const MakeRequest make = [this, &executable, limits] {
       return exec_request(context_, SLUICE_EXEC_BINARY, executable, limits);
     };

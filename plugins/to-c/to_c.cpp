@@ -66,7 +66,7 @@ class ToC {
         "type": "integer", "minimum": 0, "maximum": 2147483647, "help": "Runs; 0 is for ever"
       },
       "procs": {"type": "integer", "minimum": 1, "maximum": 32, "help": "Copies to run side by side"},
-      "slowdown": {"type": "integer", "minimum": 1, "maximum": 1000, "help": "Multiplies timeouts"}
+      "slowdown": {"type": "integer", "minimum": 1, "maximum": 1000, "help": "Lengthens timeouts"}
     }
   })";
 

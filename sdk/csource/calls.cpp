@@ -232,7 +232,7 @@ class CallWriter {
       text += wanted ? line + '\n' : "";
     };
     add(style_.threaded && op.extra_call_ms != 0,
-        fmt::format("guest_call_may_take({});", op.extra_call_ms * style_.slowdown));
+        fmt::format("guest_call_may_take({});", op.extra_call_ms));
     add(style_.threaded && op.async != 0, "guest_call_is_async();");
     add(op.fail_nth != 0, fmt::format("fault = guest_arm_fault({});", op.fail_nth));
     add(true, (style_.traced || !kept.empty() ? "result = " : "") + call + ';');
@@ -243,7 +243,7 @@ class CallWriter {
     out_.calls.push_back(std::move(text));
     out_.keeps_results |= style_.traced || !kept.empty();
     out_.injects_faults |= op.fail_nth != 0;
-    out_.extra_program_ms = std::max(out_.extra_program_ms, op.extra_program_ms);
+    out_.extra_ms += std::max(op.extra_call_ms, op.extra_program_ms);
   }
 
   void declare_slots() {

@@ -11,10 +11,9 @@
 namespace sluice::csource {
 namespace {
 
-constexpr uint32_t kPatienceMs = 25;
 // A slow machine needs longer to work, but not to sleep.
-constexpr uint32_t kSleepMs = 4000;
-constexpr uint32_t kWorkMs = 1000;
+constexpr uint32_t call_patience_ms(uint32_t slowdown) { return 50 + 8 * slowdown; }
+constexpr uint32_t program_limit_ms(uint32_t slowdown) { return 4500 + 500 * slowdown; }
 
 std::string indented(std::string_view lines, size_t spaces) {
   std::string out;
@@ -46,7 +45,8 @@ std::string straight_function(const CallTexts& texts, const std::string& suffix)
   return fmt::format("static void program{}(void) {{\n{}}}\n", suffix, body);
 }
 
-std::string threaded_functions(const CallTexts& texts, const CallStyle& style) {
+std::string threaded_functions(const CallTexts& texts, const std::string& suffix,
+                               uint32_t slowdown) {
   std::string cases;
   for (size_t i = 0; i < texts.calls.size(); ++i) {
     cases += fmt::format("    case {}:\n{}      break;\n", i, indented(texts.calls[i], 6));
@@ -54,7 +54,7 @@ std::string threaded_functions(const CallTexts& texts, const CallStyle& style) {
   return fmt::format(
       "static void make_call{0}(int call) {{\n{1}  switch (call) {{\n{2}  }}\n}}\n\n"
       "static void program{0}(void) {{ guest_run_threaded(make_call{0}, {3}, {4}); }}\n",
-      style.suffix, locals_of(texts), cases, texts.calls.size(), kPatienceMs * style.slowdown);
+      suffix, locals_of(texts), cases, texts.calls.size(), call_patience_ms(slowdown));
 }
 
 class SourceFile {
@@ -64,16 +64,15 @@ class SourceFile {
   }
 
   // Defines program<suffix>(), and gives the time that a run of it is allowed.
-  uint32_t add_program(const prog::Program& program, CallStyle style) {
-    style.slowdown = options_.slowdown;
+  uint32_t add_program(const prog::Program& program, const CallStyle& style) {
     const CallTexts texts = write_calls(program, style);
     system_calls_.insert(texts.system_calls.begin(), texts.system_calls.end());
     options_.features |= texts.injects_faults ? SLUICE_FEATURE_FAULT_INJECTION : 0;
     code_ += texts.globals + (texts.globals.empty() ? "" : "\n");
-    code_ +=
-        style.threaded ? threaded_functions(texts, style) : straight_function(texts, style.suffix);
+    code_ += style.threaded ? threaded_functions(texts, style.suffix, options_.slowdown)
+                            : straight_function(texts, style.suffix);
     code_ += '\n';
-    return kSleepMs + (kWorkMs + texts.extra_program_ms) * options_.slowdown;
+    return program_limit_ms(options_.slowdown) + texts.extra_ms;
   }
 
   // A main() that calls program().

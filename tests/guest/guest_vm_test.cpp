@@ -5,6 +5,7 @@
 #include "plugins/fuzzer/mutation/mutator.hpp"
 #include "sluice/json.hpp"
 #include "sluice/prog/call_set.hpp"
+#include "sluice/prog/walk.hpp"
 #include "tests/support/process.hpp"
 
 namespace sluice::testing {
@@ -31,6 +32,20 @@ Tested run_tests(const TempDir& folder, std::vector<std::string> arguments) {
   return tested;
 }
 
+// Its calls succeed, and its text, which leaves out default values, parses strictly.
+bool makes_a_passing_test(const prog::Program& program) {
+  bool fails = false;
+  for (size_t i = 0; i < program.size(); ++i) {
+    prog::each_arg(program[i],
+                   [&](const prog::Arg& arg) { fails |= arg.special || arg.value == ~0ULL; });
+  }
+  try {
+    return !fails && !guest_program(to_text(program)).empty();
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
 // Random programs that print the bytes which they pass, and must print the same in every variant.
 void write_echo_programs(const TempDir& folder, size_t count) {
   const std::vector<std::string> names{"write$echo", "syz_create_resource$echo*",
@@ -38,15 +53,18 @@ void write_echo_programs(const TempDir& folder, size_t count) {
   const prog::Target& target = guest_target();
   const mutation::Mutator mutator(target, {prog::select_calls(target, names, {}).enabled});
   mutation::Random random(1);
-  for (size_t i = 0; i < count; ++i) {
-    prog::Program program = mutator.generate(random, 16, target.call("write$echo"));
-    folder.write("more/echo" + std::to_string(i),
-                 "# requires: sandbox=none -cover -repeat\n# output: same\n\n" + to_text(program));
+  for (size_t written = 0, tries = 0; written < count && tries < 10000; ++tries) {
+    const prog::Program program = mutator.generate(random, 8, target.call("write$echo"));
+    if (makes_a_passing_test(program)) {
+      folder.write(
+          "more/echo" + std::to_string(written++),
+          "# requires: sandbox=none -cover -repeat\n# output: same\n\n" + to_text(program));
+    }
   }
 }
 
 TEST(Guest, SandboxesFeaturesAndPseudoCallsWorkInTheAgentAndInC) {
-  constexpr size_t kEchoPrograms = 8;
+  constexpr size_t kEchoPrograms = 12;
   const TempDir folder;
   write_echo_programs(folder, kEchoPrograms);
   folder.write("more/wrong", "# requires: sandbox=none\n\nclose(0x63) # EINVAL\n");

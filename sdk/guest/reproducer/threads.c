@@ -76,16 +76,18 @@ static void start_call(struct call_thread* thread, void (*make_call)(int), int c
 /* A call is blocked once it has had no processor time for `patience_ms`: on a slow machine, time
  * alone would not tell. */
 static void await_call(struct call_thread* thread, int state, unsigned patience_ms) {
+  const unsigned step = patience_ms / 5;
   struct timespec before = {0};
-  for (unsigned waited = 0; thread->state == state; waited += patience_ms) {
+  for (unsigned waited = 0, asleep = 0; thread->state == state; waited += step) {
     struct timespec now = {0};
     clock_gettime(thread->clock, &now);
-    const bool asleep = waited > 0 && now.tv_sec == before.tv_sec && now.tv_nsec == before.tv_nsec;
-    if (waited >= thread->extra_ms && (asleep || waited >= 40 * patience_ms)) {
+    asleep = now.tv_sec == before.tv_sec && now.tv_nsec == before.tv_nsec ? asleep + step : 0;
+    const unsigned limit = patience_ms + thread->extra_ms;
+    if (asleep >= limit || waited >= 20 * limit) {
       return;
     }
     before = now;
-    await_change(thread, state, patience_ms);
+    await_change(thread, state, step);
   }
 }
 

@@ -23,7 +23,7 @@ struct Options {
   bool repeat = false;
   uint32_t repeat_times = 0;  // With `repeat`; 0 is for ever.
   uint32_t procs = 1;         // Sandboxes that run the program side by side.
-  uint32_t slowdown = 1;      // Multiplies timeouts.
+  uint32_t slowdown = 1;      // Against native speed; lengthens timeouts.
 
   bool operator==(const Options&) const = default;
 };
