@@ -36,4 +36,8 @@ function(sluice_add_test_plugin name)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/plugins)
 endfunction()
 
+# All that fuzz.json loads, but for a backend.
+add_custom_target(sluice-fuzz)
+add_dependencies(sluice-fuzz sluice checker cover crashes fuzzer layers repro runner sync web)
+
 sluice_add_subdirectories(.)

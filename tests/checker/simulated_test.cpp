@@ -1,4 +1,5 @@
 // The machine check before any boot, and on machines that fail.
+#include "tests/support/simulated.hpp"
 #include "tests/checker/summary.hpp"
 
 namespace sluice::testing {
@@ -12,13 +13,8 @@ using ::testing::Pair;
 class SimulatedCheck : public ::testing::Test {
  protected:
   Finished check(const std::string& faults, std::vector<std::string> flags = {}) {
-    const auto file = folder_.write("p.json", R"({"include": ["check.json"], "components": {
-      "vm": {"type": "vm-sim", "faults": [)" + faults +
-                                                  R"(]},
-      "checker": {"kernel": null}, "crashes": {"kernel": null}}})");
-    flags.insert(flags.begin(),
-                 {"run", file, "--json", "--vms", "1", "--descriptions", probe_descriptions()});
-    return run_sluice(flags, folder_.path());
+    flags.insert(flags.end(), {"--json", "--vms", "1", "--descriptions", probe_descriptions()});
+    return run_sluice(on_simulator(folder_, "check.json", "\"faults\": [" + faults + "]", flags));
   }
 
   TempDir folder_;

@@ -1,0 +1,1 @@
+sluice_add_test(sync sync_test.cpp LIBRARIES Sluice::corpus DEPENDS sluice-fuzz vm-sim)
