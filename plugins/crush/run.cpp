@@ -1,5 +1,7 @@
 #include "run.hpp"
 
+#include <algorithm>
+
 #include "sluice/prog/encode.hpp"
 
 namespace sluice::crush {
@@ -9,8 +11,18 @@ using namespace std::chrono_literals;
 
 constexpr size_t kProgramsInFlight = 4;
 constexpr size_t kLogProgramsInFlight = 32;
-// What C from csource.hpp exits with when it could not set up what it needs.
-constexpr int kSetUpFailed = 2;
+
+// What C from csource.hpp says when it cannot set up what it needs, or nothing.
+std::string_view set_up_failure(const Execution& execution) {
+  constexpr size_t kLongest = 400;
+  std::string_view output = execution.output();
+  if (execution.raw().exit_status != 2) {
+    return {};
+  }
+  output.remove_prefix(std::min(output.find("set-up failed: "), output.size()));
+  const auto end = std::ranges::find_if(output, [](char byte) { return byte < ' ' || byte > '~'; });
+  return output.substr(0, std::min<size_t>(end - output.begin(), kLongest));
+}
 
 }  // namespace
 
@@ -86,9 +98,8 @@ bool Run::note(const Execution& execution) {
     refusal_ = execution.result().reason();
     return true;
   }
-  if (execution.ok() && input_.programs.empty() && execution.raw().exit_status == kSetUpFailed) {
-    refusal_ = "it could not set itself up, and exited with 2";
-    conditions_.context.debug("{} said: {}", input_.path, execution.output().substr(0, 1000));
+  if (const std::string_view failure = set_up_failure(execution); !failure.empty()) {
+    refusal_ = failure;
     return true;
   }
   hung_ = hung_ || status == Status::hung;

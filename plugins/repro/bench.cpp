@@ -12,11 +12,18 @@ using namespace std::chrono_literals;
 
 constexpr int kTriesPerTrial = 3;
 constexpr auto kShortestRepeat = 20ms;
+// Without threads, a call that blocks uses up the whole timeout. One that needs longer keeps them.
+constexpr auto kUnthreadedTime = 1000ms;
+constexpr uint32_t kLeastSlowdown = 3;
 constexpr auto kExecutableTime = 15s;  // For one pass, set-up included.
 
 std::vector<Request> requests_for(Context& context, const Candidate& candidate) {
   ExecOptions options = csource::to_exec_options(candidate.full_options());
   options.mode = candidate.brisk ? 0 : options.mode;
+  if (options.mode == (SLUICE_MODE_CLEAN | SLUICE_MODE_UNTHREADED)) {
+    options.timeout_ms =
+        kUnthreadedTime.count() * std::max(candidate.options.slowdown, kLeastSlowdown);
+  }
   const auto share = candidate.patience.repeat / candidate.programs.size();
   options.repeat_ms = share < kShortestRepeat ? 0 : share.count();
   std::vector<Request> requests;

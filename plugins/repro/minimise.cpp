@@ -85,6 +85,11 @@ Task<> simplify_call(Trail& trail, size_t index, size_t call, Rigour rigour) {
   while (const prog::Program* simpler = steps.next()) {
     Candidate candidate = trail.best();
     candidate.programs[index] = *simpler;
+    // A race that hits without its reruns was lucky.
+    const uint32_t reruns = steps.best()[call].properties.rerun;
+    if (candidate.concurrent() && (*simpler)[call].properties.rerun < reruns) {
+      continue;
+    }
     const bool hit = co_await trail.improve(std::move(candidate), rigour);
     if (hit) {
       steps.accept();
@@ -101,27 +106,26 @@ Task<> simplify_arguments(Trail& trail, Rigour rigour) {
   }
 }
 
-// Returns whether the best candidate now has the change. What was set up for an earlier trial
-// stays on its machine, so these run on fresh ones.
-Task<bool> try_change(Trail& trail, const Change& change, Rigour rigour) {
-  const Candidate& best = trail.best();
-  Candidate changed = best;
-  change(changed);
-  if (changed.full_options() == best.full_options() && changed.patience == best.patience &&
-      changed.brisk == best.brisk) {
-    co_return true;
-  }
-  co_return co_await trail.improve(std::move(changed), std::max(rigour, Rigour::fresh));
+bool run_alike(const Candidate& one, const Candidate& other) {
+  return one.full_options() == other.full_options() && one.patience == other.patience &&
+         one.brisk == other.brisk;
 }
 
-// All at once, which usually works; and otherwise one by one.
+// All at once, which usually works; and otherwise one by one. What was set up for an earlier trial
+// stays on its machine, so these run on fresh ones.
 Task<> try_changes(Trail& trail, std::vector<Change> changes, Rigour rigour) {
-  const Change all = [&changes](Candidate& candidate) {
-    std::ranges::for_each(changes, [&](const Change& change) { change(candidate); });
-  };
-  const bool done = co_await try_change(trail, all, rigour);
-  for (size_t index = 0; !done && index < changes.size(); ++index) {
-    co_await try_change(trail, changes[index], rigour);
+  rigour = std::max(rigour, Rigour::fresh);
+  Candidate all = trail.best();
+  std::ranges::for_each(changes, [&all](const Change& change) { change(all); });
+  if (!run_alike(all, trail.best())) {
+    co_await trail.attempt(all, rigour);
+  }
+  for (const Change& change : changes) {
+    Candidate one = trail.best();
+    change(one);
+    if (!run_alike(one, trail.best()) && !run_alike(one, all)) {
+      co_await trail.attempt(std::move(one), rigour);
+    }
   }
 }
 
@@ -155,7 +159,14 @@ Task<> minimise(Trail& trail, Rigour rigour) {
   if (trail.best().programs.size() > 1) {
     co_await isolate(trail);  // They may fit into one now.
   }
+  const bool raced = trail.best().concurrent();
   co_await simplify_arguments(trail, rigour);
+  if (raced && !trail.best().concurrent()) {
+    co_await simplify_arguments(trail, rigour);  // Now its reruns may go.
+    Candidate once = trail.best();
+    once.patience.repeat = {};
+    co_await trail.attempt(std::move(once), rigour);
+  }
   trail.begin("dropping options");
   co_await try_changes(trail, option_changes(), rigour);
 }

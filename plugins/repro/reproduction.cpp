@@ -123,12 +123,19 @@ Task<> Reproduction::reduce() {
   const Candidate guilty = trail_.best();
   co_await minimise(trail_, Rigour::quick);
   co_await verify_program();
-  if (program_score_.hits == program_score_.runs) {
-    co_return;
+  if (program_score_.hits == 0) {
+    co_await minimise_again(trail_.proven().value_or(guilty));
   }
-  const bool misled = std::exchange(program_score_, {}).hits == 0;
-  trail_.assume(more_patient(misled ? trail_.proven().value_or(guilty) : trail_.best()));
+  if (program_score_.hits < program_score_.runs && trail_.best().patience.repeat < kShortRepeat) {
+    co_await minimise_again(more_patient(trail_.best()));
+  }
+}
+
+Task<> Reproduction::minimise_again(Candidate from) {
+  program_score_ = {};
+  trail_.assume(std::move(from));
   co_await minimise(trail_, Rigour::proof);
+  co_await verify_program();
 }
 
 Task<> Reproduction::confirm() {

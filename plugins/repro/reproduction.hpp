@@ -49,6 +49,7 @@ class Reproduction {
 
  private:
   Task<> reduce();
+  Task<> minimise_again(Candidate from);
   Task<> confirm();
   Task<> verify_program();
   Task<> write_c();

@@ -1,0 +1,210 @@
+// repro, crush and retest, on simulated machines. A program is lines of mark('text'), and the
+// simulator crashes when it has seen certain texts.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <numeric>
+#include <random>
+
+#include "plugins/repro/shrinker.hpp"
+#include "sluice/digest.hpp"
+#include "sluice/json.hpp"
+#include "tests/support/places.hpp"
+#include "tests/support/process.hpp"
+
+namespace sluice::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr std::string_view kTitle = "WARNING in simulated_bug";
+
+std::string marks(std::initializer_list<std::string_view> texts) {
+  std::string program;
+  for (const std::string_view text : texts) {
+    program += fmt::format("mark(&(0x7f0000000000)='{}\\x00', 0x7)\n", text);
+  }
+  return program;
+}
+
+// 200 programs, with these at their places.
+std::string log_with(const std::map<int, std::string>& programs) {
+  std::string log;
+  for (int id = 0; id < 200; ++id) {
+    log += fmt::format("1s ago: executing program 0 (id={}):\n{}\n", id,
+                       programs.contains(id) ? programs.at(id) : marks({"calm"}));
+  }
+  return log;
+}
+
+class Simulated : public ::testing::Test {
+ protected:
+  Simulated() {
+    folder.write("calls/mark.txt", "mark(text ptr[in, stringnoz], level int32)\n");
+    folder.write("calls/mark.txt.const", "arches = amd64\n__NR_mark = 39\n");
+    folder.write(crash + "/description", std::string(kTitle) + "\n");
+  }
+
+  // For the installed pipeline, with the simulator in place of QEMU.
+  std::vector<std::string> arguments_for(std::string_view command, std::string_view faults,
+                                         std::vector<std::string> arguments) {
+    folder.write("simulated.json", fmt::format(R"({{"include": ["{}.json"], "components": {{
+      "vm": {{"type": "vm-sim", "faults": [{}]}}, "runner": {{"machines": 2, "boot_tries": 1}},
+      "crashes": {{"kernel": null}}, "checker": {{"kernel": null}}}}}})",
+                                               command, faults));
+    arguments.insert(arguments.begin(), {"run", "simulated.json", "--json", "--workdir", "work",
+                                         "--descriptions", "calls"});
+    return arguments;
+  }
+
+  void sluice(std::string_view command, std::string_view faults,
+              std::vector<std::string> arguments) {
+    finished = run_sluice(arguments_for(command, faults, std::move(arguments)), folder.path());
+    summary = parse_json(finished.out);
+  }
+
+  void TearDown() override {
+    if (HasFailure()) {
+      std::cerr << finished;
+    }
+  }
+
+  std::string saved(std::string_view name) const {
+    const auto path = folder / crash / name;
+    return exists(path) ? read_file(path, 1 << 20) : "";
+  }
+
+  TempDir folder;
+  std::string crash = "work/crashes/" + sha1_hex(kTitle);
+  Finished finished;
+  boost::json::value summary;
+};
+
+constexpr std::string_view kBoom = R"({"what": "crash", "when": ["BOOM"]})";
+
+TEST(Shrinker, KeepsExactlyWhatIsNeeded) {
+  std::mt19937 random(1);
+  for (int size = 1; size < 300; size += 7) {
+    std::vector<int> kept(size);
+    std::iota(kept.begin(), kept.end(), 0);
+    std::vector<int> needed;
+    std::ranges::sample(kept, std::back_inserter(needed), 1 + size % 4, random);
+    size_t tries = 0;
+    for (repro::Shrinker shrinker(kept); shrinker.propose(); ++tries) {
+      if (std::ranges::includes(shrinker.proposal(), needed)) {
+        kept = shrinker.proposal();
+        shrinker.accept();
+      }
+    }
+    EXPECT_EQ(kept, needed);
+    EXPECT_LE(tries, 3 * needed.size() * std::bit_width<unsigned>(size));
+  }
+}
+
+// The simulator remembers ARM from one trial to the next, so quick trials mislead here.
+TEST_F(Simulated, ReproJoinsTwoGuiltyProgramsAndFilesAnotherCrashApart) {
+  folder.write(
+      crash + "/log0",
+      log_with({{3, marks({"STRAY"})}, {5, marks({"calm", "ARM"})}, {9, marks({"BOOM", "calm"})}}));
+  sluice("repro",
+         R"({"what": "crash", "when": ["ARM", "BOOM"]},
+            {"what": "crash", "when": ["STRAY"], "function": "stray"})",
+         {crash, "--runs", "2"});
+  EXPECT_EQ(finished.exit_code, 1);
+  const std::string program = saved("repro.prog");
+  EXPECT_THAT(program, ::testing::ContainsRegex(
+                           "^# [^\n]*\nmark[^\n]*ARM[^\n]*0x0.\nmark[^\n]*BOOM[^\n]*\n$"));
+  EXPECT_THAT(saved("repro.stats"), HasSubstr("repro.prog crashed 2 of 2 fresh boots"));
+  EXPECT_THAT(saved("repro.report"), HasSubstr("simulated_bug"));
+  EXPECT_EQ(saved("repro.partial"), "");
+  EXPECT_TRUE(exists(folder / "work/crashes" / sha1_hex("WARNING in stray") / "log0"));
+}
+
+TEST_F(Simulated, ReproGoesOnFromWhatAnEarlierRunKept) {
+  folder.write(crash + "/log0", log_with({{199, marks({"calm", "BOOM"})}}));
+  sluice("repro", R"({"what": "crash", "when": ["BOOM"], "times": 1})",
+         {crash, "--deadline", "1s"});
+  EXPECT_EQ(finished.exit_code, 1);
+  EXPECT_THAT(saved("repro.stats"), HasSubstr("status: unfinished"));
+  EXPECT_THAT(saved("repro.prog"), HasSubstr("calm"));
+
+  std::filesystem::remove(folder / crash / "log0");
+  sluice("repro", kBoom, {crash});
+  EXPECT_THAT(saved("repro.stats"), HasSubstr("status: reproduced\nattempts: 2"));
+  EXPECT_THAT(saved("repro.prog"), Not(HasSubstr("calm")));
+  EXPECT_THAT(saved("repro.cprog"), HasSubstr("BOOM"));
+}
+
+TEST_F(Simulated, ReproIsInconclusiveWhenEveryTrialIsPreempted) {
+  folder.write(crash + "/log0", log_with({{0, marks({"GONE"})}, {199, marks({"GONE"})}}));
+  sluice("repro", R"({"what": "preemption", "when": ["GONE"]})",
+         {crash, "--deadline", "500ms", "--set", "runner.boot_tries=100"});
+  EXPECT_EQ(finished.exit_code, 3);
+  EXPECT_THAT(finished.err, HasSubstr("no trial could be completed: the machine was preempted"));
+}
+
+TEST_F(Simulated, ReproRefusesALogWithoutPrograms) {
+  folder.write("console.log", "Linux version 6.12\n");
+  sluice("repro", "", {"console.log"});
+  EXPECT_EQ(finished.exit_code, 2);
+  EXPECT_THAT(finished.err, HasSubstr("--descriptions"));
+}
+
+TEST_F(Simulated, ACampaignReproducesANewCrashAndGoesOn) {
+  folder.write("seeds/boom", marks({"calm", "BOOM"}));
+  std::filesystem::remove_all(folder / "work");
+  Process campaign(
+      sluice_command(arguments_for("fuzz", kBoom, {"--seeds", "seeds", "--set", "vm.rate=200"})),
+      folder.path());
+  EXPECT_TRUE(campaign.await_err("reproduced \"WARNING in simulated_bug\""));
+  campaign.signal(SIGINT);
+  finished = campaign.wait();
+  EXPECT_EQ(finished.exit_code, 1);
+  EXPECT_THAT(saved("repro.prog"), ::testing::AllOf(HasSubstr("BOOM"), Not(HasSubstr("calm"))));
+  EXPECT_THAT(saved("repro.cprog"), HasSubstr("BOOM"));
+}
+
+TEST_F(Simulated, CrushCountsCrashesByTitleOutOfRuns) {
+  folder.write("boom", marks({"BOOM"}));
+  folder.write("calm", marks({"calm"}));
+  sluice("crush",
+         R"({"what": "preemption", "when": ["BOOM"], "times": 1},
+            {"what": "crash", "when": ["BOOM"], "times": 1, "function": "rare"},
+            {"what": "crash", "when": ["BOOM"], "times": 2})",
+         {"boom", "calm", "--runs", "4", "--run-time", "10ms", "--set", "workload.linger=10ms"});
+  EXPECT_EQ(finished.exit_code, 1);
+  const auto& boom = summary.at("runs").at(0);
+  EXPECT_EQ(boom.at("runs"), 4);
+  EXPECT_EQ(boom.at("inconclusive"), 1);
+  EXPECT_EQ(boom.at("crashes"),
+            parse_json(R"({"WARNING in rare": 1, "WARNING in simulated_bug": 2})"));
+  EXPECT_THAT(finished.err, HasSubstr("calm: 0 of 4 runs crashed"));
+}
+
+TEST_F(Simulated, RetestNeverPassesARunThatSaysNothing) {
+  const std::pair<std::string_view, int> cases[] = {
+      {"", 0},
+      {R"({"what": "crash", "when": ["BOOM"], "delay": "10ms"})", 1},
+      {R"({"what": "boot_failure"})", 3},
+      {R"({"what": "preemption", "when": ["BOOM"]})", 3},
+      {R"({"what": "refusal", "when": ["BOOM"]})", 3},
+  };
+  folder.write(crash + "/repro.prog", marks({"BOOM"}));
+  for (const auto& [faults, exit_code] : cases) {
+    sluice("retest", faults, {crash, "--executions", "100", "--set", "workload.linger=50ms"});
+    EXPECT_EQ(finished.exit_code, exit_code) << faults << finished;
+  }
+  sluice("retest", R"({"what": "unkillable", "when": ["BOOM"]})", {crash, "--duration", "500ms"});
+  EXPECT_EQ(finished.exit_code, 3);
+}
+
+TEST_F(Simulated, RetestRefusesAnExecutableThatCannotStartInAGuest) {
+  sluice("retest", "", {build_dir() / "bin/sluice"});
+  EXPECT_EQ(finished.exit_code, 2);
+  EXPECT_THAT(finished.err, HasSubstr("-static"));
+}
+
+}  // namespace
+}  // namespace sluice::testing
