@@ -15,7 +15,7 @@ using prog::Resource;
 using prog::ResultId;
 using prog::Syscall;
 
-constexpr size_t kMaxProducerChain = 6;
+constexpr size_t kMaxProducerChain = 8;
 
 // What a squashed argument holds: any result will do.
 bool takes_any_kind(const Resource& kind) { return kind.name.starts_with("ANYRES"); }

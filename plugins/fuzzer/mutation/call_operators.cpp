@@ -28,14 +28,6 @@ Opening find_opening(const Job& job) {
   return {job.random.one_in(3) ? aimed + 1 : job.program.size(), anchor};
 }
 
-Call copy_of(const Call& original) {
-  Call call = original;
-  call.result = 0;
-  call.properties = {};
-  prog::each_arg(call, [](Arg& arg) { arg.defines = 0; });
-  return call;
-}
-
 // A call that runs in the background has not given its results when the next ones start.
 bool feeds_later_calls(const prog::Program& program, size_t index) {
   std::vector<bool> defined(program.last_result() + 1);
@@ -97,6 +89,14 @@ void share_resources(const Job& job, size_t border) {
 }
 
 }  // namespace
+
+Call copy_of(const Call& original) {
+  Call call = original;
+  call.result = 0;
+  call.properties = {};
+  prog::each_arg(call, [](Arg& arg) { arg.defines = 0; });
+  return call;
+}
 
 std::optional<Mutation> insert_call(const Job& job) {
   const auto [position, anchor] = find_opening(job);

@@ -70,7 +70,7 @@ uint64_t changed_length(Random& random, uint64_t length, unsigned bits) {
 uint64_t changed_integer(Random& random, const Arg& arg) {
   const Type& type = *arg.type;
   if (type.kind == Kind::flags) {
-    return mutate_flags(random, arg.value, type.values, type.bitmask, type.bits());
+    return mutate_flags(random, arg.value, type.values, type.bits());
   }
   if (type.kind == Kind::length) {
     return changed_length(random, arg.value, type.bits());

@@ -47,8 +47,7 @@ class ValueGenerator {
     } else if (type.kind == Kind::resource) {
       builder_.supply(arg);
     } else if (type.kind == Kind::flags) {
-      arg.value = wild() ? wild_integer(random_, type.bits())
-                         : tame_flags(random_, type.values, type.bitmask);
+      arg.value = wild() ? wild_integer(random_, type.bits()) : tame_flags(random_, type.values);
     } else if (type.kind == Kind::process) {
       arg.value = process_value(type);
     } else if (type.kind == Kind::integer && type.range) {

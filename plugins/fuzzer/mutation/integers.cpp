@@ -1,6 +1,18 @@
 #include "integers.hpp"
 
 namespace sluice::mutation {
+namespace {
+
+// Real sets of bits also hold 0 and a few masks, and enumerations begin with 0, 1, 2 and 4.
+bool are_bits(std::span<const uint64_t> values) {
+  const size_t singles = std::ranges::count_if(values, std::has_single_bit<uint64_t>);
+  if (singles == values.size()) {
+    return true;
+  }
+  return singles >= 4 && 3 * singles >= 2 * values.size() && values.back() >= 2 * values.size();
+}
+
+}  // namespace
 
 uint64_t tame_integer(Random& random, unsigned bits) {
   const uint64_t roll = random.below(100);
@@ -72,15 +84,15 @@ uint64_t integer_in_range(Random& random, uint64_t low, uint64_t high, uint64_t 
   return low + step * (roll < 9 ? random.skewed(steps) : steps);
 }
 
-uint64_t tame_flags(Random& random, std::span<const uint64_t> values, bool combine) {
+uint64_t tame_flags(Random& random, std::span<const uint64_t> values) {
   if (values.empty()) {
     return 0;
   }
-  if (!combine) {
+  if (!are_bits(values)) {
     // A set that looks like alternatives may hold a few modifier bits as well.
-    return random.pick(values) | (random.one_in(16) ? random.pick(values) : 0);
+    return random.pick(values) | (random.one_in(32) ? random.pick(values) : 0);
   }
-  if (random.percent(22)) {
+  if (random.percent(values.size() > 2 ? 22 : 15)) {
     return 0;
   }
   uint64_t flags = random.pick(values);
@@ -91,15 +103,15 @@ uint64_t tame_flags(Random& random, std::span<const uint64_t> values, bool combi
 }
 
 uint64_t mutate_flags(Random& random, uint64_t value, std::span<const uint64_t> values,
-                      bool combine, unsigned bits) {
+                      unsigned bits) {
   if (values.empty() || random.one_in(12)) {
     return mutate_integer(random, value, bits);
   }
-  if (random.percent(combine ? 65 : 15)) {
+  if (random.percent(are_bits(values) ? 65 : 15)) {
     const uint64_t flag = random.pick(values);
     return (value & flag) == flag ? value & ~flag : value | flag;
   }
-  return tame_flags(random, values, combine);
+  return tame_flags(random, values);
 }
 
 }  // namespace sluice::mutation

@@ -31,9 +31,9 @@ uint64_t mutate_integer(Random& random, uint64_t value, unsigned bits);
 // One of low, low + step, ... up to high, with the ends favoured. `low` may be negative.
 uint64_t integer_in_range(Random& random, uint64_t low, uint64_t high, uint64_t step);
 
-// `combine` says that the values are bits to be joined, rather than alternatives.
-uint64_t tame_flags(Random& random, std::span<const uint64_t> values, bool combine);
+// `values` ascend. They are joined if they look like bits, and are alternatives otherwise.
+uint64_t tame_flags(Random& random, std::span<const uint64_t> values);
 uint64_t mutate_flags(Random& random, uint64_t value, std::span<const uint64_t> values,
-                      bool combine, unsigned bits);
+                      unsigned bits);
 
 }  // namespace sluice::mutation

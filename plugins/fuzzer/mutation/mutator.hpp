@@ -67,6 +67,9 @@ struct Mutation {
   uint32_t site = kNoSite;  // Which field of the descriptions was changed.
 };
 
+// The same call with no results and no properties, ready to be inserted into the same program.
+prog::Call copy_of(const prog::Call& original);
+
 class Mutator {
  public:
   // The target outlives this, and has its glob values set. Throws UsageError if no enabled call can
