@@ -15,8 +15,9 @@ size_t signal_count(const std::vector<Lead>& leads) {
   return total;
 }
 
-void Findings::push(Finding finding) {
-  const size_t worth = signal_count(finding.leads);
+void Findings::push(Finding finding, double usual_micros) {
+  const double worth =
+      static_cast<double>(signal_count(finding.leads)) / (finding.micros + usual_micros);
   std::string packed = prog::pack(std::exchange(finding.program, {}));
   waiting_.emplace(worth, Packed{std::move(finding), std::move(packed)});
   if (waiting_.size() > kMaxWaiting) {

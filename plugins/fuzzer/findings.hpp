@@ -22,6 +22,7 @@ struct Finding {
   std::vector<Lead> leads;
   Calls failed = 0;
   Calls blocked = 0;
+  uint32_t micros = 0;
   uint32_t machine = 0;
   uint32_t mode = 0;  // That of the run, which may be what it takes to see the signal again.
   Origin origin;
@@ -29,13 +30,13 @@ struct Finding {
 
 size_t signal_count(const std::vector<Lead>& leads);
 
-// The one with most signal comes out first: it is likeliest to be real, and it often settles
-// smaller ones on the way. Each holds the claim on its signal.
+// The one with most signal for its cost comes out first: it is likeliest to be real, and it often
+// settles smaller ones on the way. Each holds the claim on its signal.
 class Findings {
  public:
   explicit Findings(Knowledge& knowledge) : knowledge_(knowledge) {}
 
-  void push(Finding finding);
+  void push(Finding finding, double usual_micros);
   std::optional<Finding> pop();
   size_t size() const { return waiting_.size(); }
   void release(const Finding& finding);
@@ -47,7 +48,7 @@ class Findings {
   };
 
   Knowledge& knowledge_;
-  std::multimap<size_t, Packed, std::greater<>> waiting_;
+  std::multimap<double, Packed, std::greater<>> waiting_;
 };
 
 }  // namespace sluice::fuzzer

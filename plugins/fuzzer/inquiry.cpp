@@ -14,6 +14,7 @@ constexpr size_t kGroupCalls = 6;
 constexpr size_t kShortEnough = 4;
 // Runs for shortening, to which each doubling of the new signal adds one.
 constexpr size_t kShrinkBudget = 3;
+constexpr double kAlwaysAffordable = 2;  // Usual runs.
 
 template <class T>
 std::vector<T> sorted(std::span<const T> values) {
@@ -101,7 +102,7 @@ Task<Inquiry::Leads> Inquiry::try_slices(Leads leads) {
 
 // Runs all that may matter to the leads, which tells luck from state, and then finds that state.
 Task<> Inquiry::dig(Leads leads) {
-  if (leads.empty()) {
+  if (!affordable(leads, finding_.micros)) {
     co_return;
   }
   const Calls own = calls_of(leads);
@@ -137,7 +138,8 @@ Task<Inquiry::Sample> Inquiry::shrink(Sample best, const Leads& leads) {
   const Calls related = slices_.related(own);
   std::deque<Calls> doubtful{best.calls & ~related, best.calls & related & ~needed};
   size_t budget = kShrinkBudget + std::bit_width(signal_count(leads));
-  for (; !doubtful.empty() && budget > 0 && count(best.calls) > kShortEnough;
+  for (; !doubtful.empty() && budget > 0 && count(best.calls) > kShortEnough &&
+         affordable(leads, best.outcome.micros());
        doubtful.pop_front()) {
     const Calls chunk = doubtful.front();
     const Calls rest = slices_.needed(best.calls & ~chunk) & best.calls;
@@ -222,6 +224,13 @@ void Inquiry::pass_on_signal() {
   for (const Sample& sample : samples_) {
     lab_.examine(sample.outcome, finding_.origin);
   }
+}
+
+// Whether one more run of this length costs less than finding as much signal elsewhere.
+bool Inquiry::affordable(const Leads& leads, uint32_t micros) const {
+  const Scheduler& scheduler = lab_.scheduler;
+  const double price = scheduler.price_of(signal_count(leads));
+  return !leads.empty() && micros <= kAlwaysAffordable * scheduler.usual_micros() + price;
 }
 
 // Most signal first.

@@ -37,6 +37,7 @@ class Inquiry {
   Task<Sample> attempt(Calls calls, const Leads& leads, uint32_t mode = 0);
   void pass_on_signal();
 
+  bool affordable(const Leads& leads, uint32_t micros) const;
   Leads still_new(Leads leads) const;
   bool is_remote(const Lead& lead) const { return lead.position == finding_.program.size(); }
   Calls calls_of(const Leads& leads) const;

@@ -83,6 +83,7 @@ Task<std::string> Intake::try_out(Executor& lane, const Candidate& candidate) {
   Finding finding{.program = outcome.program(),
                   .failed = outcome.failed(),
                   .blocked = outcome.flagged(SLUICE_CALL_BLOCKED),
+                  .micros = outcome.micros(),
                   .machine = outcome.machine(),
                   .mode = outcome.options().mode,
                   .origin = origin};

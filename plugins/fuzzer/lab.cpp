@@ -110,13 +110,18 @@ bool Lab::examine(const Outcome& outcome, const Origin& origin) {
   if (leads.empty()) {
     return error_paths > 0;
   }
+  // Patience is dear, and has brought something only if a call blocked and then came back.
+  const Calls blocked = outcome.flagged(SLUICE_CALL_BLOCKED) | outcome.unfinished();
+  const bool waited = (blocked & ~outcome.unfinished()) != 0;
   findings.push({.program = plain(outcome.program()),
                  .leads = std::move(leads),
                  .failed = outcome.failed(),
-                 .blocked = outcome.flagged(SLUICE_CALL_BLOCKED) | outcome.unfinished(),
+                 .blocked = blocked,
+                 .micros = outcome.micros(),
                  .machine = outcome.machine(),
-                 .mode = outcome.options().mode,
-                 .origin = origin});
+                 .mode = outcome.options().mode & ~(waited ? 0 : SLUICE_MODE_PATIENT),
+                 .origin = origin},
+                scheduler.usual_micros());
   return true;
 }
 

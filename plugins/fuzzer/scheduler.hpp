@@ -29,6 +29,10 @@ class Scheduler {
   void charge(Stage stage, const Origin& origin, uint32_t micros);
   void reward(const Origin& origin, double gain);
 
+  // The guest time of an average run, and what the campaign has lately paid for this much signal.
+  double usual_micros() const { return total_.cost(); }
+  double price_of(size_t signal) const { return gain_of(signal) / total_.rate(); }
+
   // How many requests each stage should give, for its time to match its share.
   Weights stage_weights() const;
   mutation::Operator draw_operator(mutation::Random& random) const;
