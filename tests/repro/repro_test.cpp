@@ -51,8 +51,8 @@ class Simulated : public ::testing::Test {
   std::vector<std::string> arguments_for(std::string_view command, std::string_view faults,
                                          std::vector<std::string> arguments) {
     folder.write("simulated.json", fmt::format(R"({{"include": ["{}.json"], "components": {{
-      "vm": {{"type": "vm-sim", "faults": [{}]}}, "runner": {{"machines": 2, "boot_tries": 1}},
-      "crashes": {{"kernel": null}}, "checker": {{"kernel": null}}}}}})",
+      "vm": {{"type": "vm-sim", "faults": [{}]}}, "runner": {{"machines": 2, "boot_tries": 1}}}},
+      "parameters": {{"kernel": {{"required": false}}}}}})",
                                                command, faults));
     arguments.insert(arguments.begin(), {"run", "simulated.json", "--json", "--workdir", "work",
                                          "--descriptions", "calls"});
