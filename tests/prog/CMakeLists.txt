@@ -1,0 +1,3 @@
+sluice_add_test(prog compiler_test.cpp encode_test.cpp files_test.cpp text_test.cpp
+  LIBRARIES Sluice::prog)
+sluice_add_test(tools tools_test.cpp DEPENDS sluice tools)
