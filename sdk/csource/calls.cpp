@@ -37,11 +37,16 @@ std::string c_number(uint64_t value) {
 
 bool is_printable(char c) { return c >= ' ' && c <= '~'; }
 
-// Text stays legible. Its escapes are octal, as a hex one would swallow a letter after it.
-std::string c_string(std::string_view bytes) {
+// Up to the zeros that may pad it, it is all, or nearly all, printable.
+bool is_text(std::string_view bytes) {
+  bytes = bytes.substr(0, bytes.find_last_not_of('\0') + 1);
   const size_t letters = std::ranges::count_if(bytes, is_printable);
-  const size_t others = bytes.size() - letters - std::ranges::count(bytes, '\0');
-  const bool text = letters >= 3 && letters > 4 * others;
+  return letters >= 2 && letters > 4 * (bytes.size() - letters);
+}
+
+// Escapes in text are octal, as a hex one would swallow a letter after it.
+std::string c_string(std::string_view bytes) {
+  const bool text = is_text(bytes);
   std::string out = "\"";
   size_t line_start = 0;
   for (const char c : bytes) {
@@ -156,15 +161,26 @@ class CallWriter {
 
   void write_bytes(std::string_view bytes) {
     const auto op = take<sluice_op_bytes>(bytes);
-    pending_ += fmt::format("guest_copy({:#x}, {}, {});\n", op.address,
-                            c_string(bytes.substr(0, op.length)), op.length);
+    bytes = bytes.substr(0, op.length);
+    if (op.length <= sizeof(uint64_t) && !is_text(bytes)) {
+      sluice_code_value value{.size = static_cast<uint8_t>(op.length)};
+      std::memcpy(&value.value, bytes.data(), bytes.size());
+      write_value({.address = op.address, .value = value});
+    } else {
+      pending_ +=
+          fmt::format("guest_copy({:#x}, {}, {});\n", op.address, c_string(bytes), op.length);
+    }
   }
 
   void write_value(const sluice_op_value& op) {
     const sluice_code_value& value = op.value;
+    const std::string common =
+        fmt::format("{:#x}, {}, {}", op.address, expression(value), value.size);
     pending_ +=
-        fmt::format("guest_store({:#x}, {}, {}, {}, {}, {});\n", op.address, expression(value),
-                    value.size, kFormatNames.at(value.format), value.bit_offset, value.bit_length);
+        value.format == SLUICE_FORMAT_NATIVE && value.bit_length == 0
+            ? fmt::format("guest_put({});\n", common)
+            : fmt::format("guest_store({}, {}, {}, {});\n", common, kFormatNames.at(value.format),
+                          value.bit_offset, value.bit_length);
   }
 
   void write_checksum(std::string_view bytes) {

@@ -31,6 +31,9 @@ void guest_list(const char* path, void (*visit)(const char*, unsigned char, void
 /* machine.c */
 void guest_raise_loopback(void);
 
+/* memory.c */
+void guest_put(uint64_t address, uint64_t value, unsigned size);
+
 /* root.c */
 const char* guest_enter_private_root(void);
 

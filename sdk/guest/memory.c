@@ -38,6 +38,11 @@ void guest_copy(uint64_t address, const void* bytes, size_t length) {
   GUEST_GUARDED(memcpy((void*)address, bytes, length));
 }
 
+/* Stores the low `size` bytes, at most 8, of a value. */
+void guest_put(uint64_t address, uint64_t value, unsigned size) {
+  guest_copy(address, &value, size < sizeof(value) ? size : sizeof(value));
+}
+
 bool guest_load(uint64_t address, unsigned size, uint64_t* value) {
   uint64_t loaded = 0;
   if (size > sizeof(loaded) || !GUEST_GUARDED(memcpy(&loaded, (void*)address, size))) {
@@ -72,8 +77,7 @@ void guest_store(uint64_t address, uint64_t value, unsigned size, unsigned forma
     const uint64_t mask = ((1ULL << bit_length) - 1) << bit_offset;
     value = (guest_argument(unit, size, format) & ~mask) | ((value << bit_offset) & mask);
   }
-  unit = guest_argument(value, size, format);
-  guest_copy(address, &unit, size < sizeof(unit) ? size : sizeof(unit));
+  guest_put(address, guest_argument(value, size, format), size);
 }
 
 /* Sums 16-bit words as they lie in memory, which RFC 1071 shows to be right in either byte order.
