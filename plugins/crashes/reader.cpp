@@ -18,6 +18,7 @@ constexpr size_t kMostLines = 1000;           // In a report.
 constexpr size_t kMostLinesSearched = 20000;  // For them, among those of other tasks.
 constexpr size_t kLinesToStack = 40;          // From a header to its first frame.
 constexpr size_t kMostTasks = 64;             // Looked at in a diagnosis.
+constexpr size_t kMostBareHeaders = 1000;     // Searched for a stack.
 
 std::string checked_patterns(std::string_view option, std::span<const std::string> sources) {
   for (const std::string& source : sources) {
@@ -239,9 +240,11 @@ std::optional<Report> Reader::read(std::string_view console) const {
   const Mark usual = best_mark(console);
   Lines lines(console);
   Line header;
+  size_t bare = 0;
   while (const Format* format = patterns_->next_header(lines, header, Mark::none)) {
     // Time stamps can be switched off while the kernel runs, so a stack vouches for a bare line.
-    if (header.mark == usual || patterns_->stack_follows(lines, header) ||
+    if (header.mark == usual ||
+        (++bare <= kMostBareHeaders && patterns_->stack_follows(lines, header)) ||
         (format->traits & (kUnstamped | kStackless)) == (kUnstamped | kStackless)) {
       return patterns_->compose(console, lines, header, *format);
     }

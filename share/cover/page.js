@@ -81,8 +81,9 @@ function buildTree(files) {
     const chain = [root];
     for (const name of steps(file.path)) {
       const { children, path } = chain[chain.length - 1];
+      const shown = name.replace(/^\/.*(?=\/[^/]+\/$)/, '…');
       const child = children.get(name) ??
-        { name, path: path + name, reached: 0, total: 0, children: new Map() };
+        { name: shown, path: path + name, reached: 0, total: 0, children: new Map() };
       children.set(name, child);
       chain.push(child);
     }
