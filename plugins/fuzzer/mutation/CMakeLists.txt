@@ -1,3 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(fuzzer-mutation STATIC ${sources})
-target_link_libraries(fuzzer-mutation PUBLIC Sluice::prog)
+find_package(ZLIB REQUIRED)
+target_link_libraries(fuzzer-mutation PUBLIC Sluice::prog PRIVATE ZLIB::ZLIB)

@@ -17,18 +17,13 @@ double appeal_of_variety(uint64_t values) {
   return values < 2 ? 0 : 0.3 + 0.2 * std::min<int>(std::bit_width(values), 6);
 }
 
-// Descriptions list paths in order to keep programs away from all others.
-bool holds_a_path(const Arg& arg) {
-  return arg.type->content != Content::string || arg.data.find('/') != std::string::npos;
-}
-
 double appeal_of_buffer(const Arg& arg) {
   const Type& type = *arg.type;
   if (arg.dir == Dir::out) {
     return type.varlen ? 0.2 : 0;
   }
   if (!type.strings.empty()) {
-    return appeal_of_variety(type.strings.size()) + (holds_a_path(arg) ? 0 : 0.03);
+    return appeal_of_variety(type.strings.size());
   }
   const bool fixed = type.content == Content::compressed || type.content == Content::glob ||
                      extent_of(type).max == 0;
@@ -149,14 +144,16 @@ void change_buffer(Builder& builder, Arg& arg) {
     arg.value = buffer_length(random, low, high);
     return;
   }
+  // Described strings are fixed: stored programs are read back with no others.
   const bool raw = type.content == Content::blob || type.content == Content::text;
-  const bool retype = type.strings.size() == 1 || random.one_in(type.strings.empty() ? 2 : 12);
-  if (raw ? random.one_in(8) : holds_a_path(arg) || !retype) {
+  const bool free_text = type.content == Content::string && type.strings.empty();
+  if (!random.percent(raw ? 88 : free_text ? 50 : 0)) {
     regenerate(builder, arg);
     return;
   }
   mutate_bytes(random, arg.data, low, high);
-  if (!raw) {
+  if (free_text) {
+    // It may be used as a path, and must not lead out of the program's folder.
     std::ranges::replace(arg.data, '/', '_');
   }
 }

@@ -167,7 +167,7 @@ class ValueGenerator {
     } else if (type.content == Content::glob) {
       arg.data = fit_text(type, "");
     } else if (type.content == Content::compressed) {
-      arg.data = prog::compress_image("");
+      arg.data = builder_.knowledge().images.for_call(random_, draft_.syscall->name);
     } else {
       arg.data = random_bytes(random_, buffer_length(random_, low, high));
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "call_chooser.hpp"
+#include "disk_images.hpp"
 #include "examples.hpp"
 #include "linux_types.hpp"
 #include "mutator.hpp"
@@ -27,6 +28,7 @@ struct Knowledge {
   Examples examples;
   Sites sites;
   LinuxCalls linux_calls;
+  DiskImages images;
 };
 
 }  // namespace sluice::mutation

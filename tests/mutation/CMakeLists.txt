@@ -1,0 +1,1 @@
+sluice_add_test(mutation properties_test.cpp guidance_test.cpp LIBRARIES fuzzer-mutation)
