@@ -30,7 +30,7 @@ class Dashboard {
   }
 
   bool await(const std::string& path, const std::string& text) const {
-    for (int tries = 0; tries < 1000; ++tries) {
+    for (int tries = 0; tries < 600; ++tries) {
       if (get(path).find(text) != std::string::npos) {
         return true;
       }

@@ -43,18 +43,16 @@ TEST(Pages, ShowTheCampaignAndKeepHtmlAsText) {
   work.write(crash + "/log0", "log " + html);
   work.write(crash + "/repro.prog", "program " + html);
 
-  // Its programs hold HTML, and write it to the console.
+  // Its programs hold HTML, which the kernel repeats on the console as an unknown option.
   const TempDir described;
-  described.write("calls.txt", R"(resource fd[int32]: -1
-openat$kmsg(dir const[-100], path ptr[in, string["/dev/kmsg"]], flags const[1]) fd
-write(fd fd, text ptr[in, string[lines]], size len[text])
-lines = `)" + std::string("3c303e3c6d6172717565653e783c2f6d6172717565653e0a") +
-                                   "`\n");
-  described.write("calls.txt.const", "arches = amd64\n__NR_openat = 257\n__NR_write = 1\n");
+  described.write("calls.txt",
+                  R"(mount(from const[0], to ptr[in, string["."]], type ptr[in, string["tmpfs"]], )"
+                  "flags const[0], options ptr[in, string[words]])\nwords = \"a" +
+                      html + "\", \"b" + html + "\"\n");
+  described.write("calls.txt.const", "arches = amd64\n__NR_mount = 165\n");
 
   const Dashboard web({"fuzz", "--kernel", reference_kernel(), "--workdir", work.path(), "--vms",
-                       "1", "--descriptions", described.path(), "--set",
-                       "vm.cmdline=sluice_note=" + html});
+                       "1", "--descriptions", described.path()});
   ASSERT_TRUE(web.await("/api/corpus", "marquee")) << web.sluice.err();
 
   const std::vector<std::pair<std::string, std::vector<std::string>>> pages{
@@ -63,8 +61,8 @@ lines = `)" + std::string("3c303e3c6d6172717565653e783c2f6d6172717565653e0a") +
       {"/#machines", {"Machine 0", "serving", as_text}},
       {"/#crashes", {"WARNING in " + as_text}},
       {"/#crash/" + sha1_hex(title), {"report " + as_text, "log " + as_text, "program " + as_text}},
-      {"/#corpus", {"openat$kmsg(", as_text}},
-      {"/#calls", {"<td>openat$kmsg</td>", "success"}},
+      {"/#corpus", {"mount(", as_text}},
+      {"/#calls", {"<td>mount</td>", "EINVAL"}},
       {"/coverage", {">fs/<"}},
   };
   const TempDir profile;

@@ -11,7 +11,7 @@
 export function el(tag, ...children) {
   const [name, ...classes] = tag.split('.');
   const element = document.createElement(name);
-  element.classList.add(...classes);
+  classes.forEach((name) => element.classList.add(name));
   element.append(...children);
   return element;
 }
