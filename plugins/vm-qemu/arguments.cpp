@@ -5,7 +5,8 @@
 namespace sluice::qemu {
 namespace {
 
-constexpr std::string_view kEmulatedCpu = "qemu64";
+// Richer models are no faster. SMEP and SMAP catch a kernel that follows a user's pointer.
+constexpr std::string_view kEmulatedCpu = "qemu64,+smep,+smap";
 
 constexpr std::string_view kFuzzingParameters =
     "console=ttyS0 earlyprintk=serial loglevel=7 sysrq_always_enabled "

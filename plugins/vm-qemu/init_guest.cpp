@@ -201,7 +201,7 @@ InitGuests::InitGuests(const Settings& settings, Accelerator accelerator, const 
 
 std::unique_ptr<Machine> InitGuests::start(const Boot& boot) {
   for (;;) {
-    std::unique_lock turn = take_turn(boot);
+    std::unique_lock turn = boot.cancellation.lock(turn_);
     if (use_snapshots_ && !snapshot_) {
       return boot_and_save(boot);
     }
@@ -250,20 +250,12 @@ std::unique_ptr<InitGuests::Guest> InitGuests::boot_and_save(const Boot& boot) {
 }
 
 void InitGuests::discard(const std::shared_ptr<const Snapshot>& snapshot, const Boot& boot) {
-  const std::unique_lock turn = take_turn(boot);
+  const std::unique_lock turn = boot.cancellation.lock(turn_);
   if (snapshot_ == snapshot) {
     publisher_ = {};
     cache_.remove(name_);
     snapshot_.reset();
   }
-}
-
-std::unique_lock<std::mutex> InitGuests::take_turn(const Boot& boot) {
-  std::unique_lock turn(turn_, std::defer_lock);
-  while (!turn.try_lock()) {
-    boot.cancellation.sleep(10ms);
-  }
-  return turn;
 }
 
 }  // namespace sluice::qemu

@@ -25,7 +25,6 @@ class InitGuests {
   std::unique_ptr<Guest> boot_afresh(const Boot& boot) const;
   std::unique_ptr<Guest> boot_and_save(const Boot& boot);
   void discard(const std::shared_ptr<const Snapshot>& snapshot, const Boot& boot);
-  std::unique_lock<std::mutex> take_turn(const Boot& boot);
 
   const Settings& settings_;
   const Context& context_;

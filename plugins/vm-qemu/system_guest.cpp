@@ -9,8 +9,6 @@
 namespace sluice::qemu {
 namespace {
 
-using namespace std::chrono_literals;
-
 // In QEMU's lists of options, a comma in a value is written twice.
 std::string option_value(std::string_view text) {
   std::string value;
@@ -77,26 +75,13 @@ class SystemGuest final : public SshMachine {
       }
       throw;
     }
-    for (const std::string& module : settings.modules) {
-      load(module);
-    }
+    load_modules(settings.modules);
   }
 
   Condition fate() override { return emulator_.fate(); }
   bool diagnose() override { return SshMachine::diagnose() || emulator_.diagnose(); }
 
  private:
-  void load(const std::string& module) {
-    const Finished loaded = shell("insmod " + shell_quote(copy(module)), within(2min));
-    if (!loaded.ok()) {
-      read_available(console.get(), boot_log, kBootLogLimit);
-      throw BootError(has_panicked(boot_log) ? Fate::guest_stopped : Fate::misconfigured,
-                      fmt::format("{}: cannot be loaded: {}; build it for this kernel", module,
-                                  loaded.reason()),
-                      boot_log);
-    }
-  }
-
   Emulator emulator_;
 };
 

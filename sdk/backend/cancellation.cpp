@@ -42,4 +42,12 @@ int Cancellation::wait(std::initializer_list<int> descriptors, Deadline deadline
   return -1;
 }
 
+std::unique_lock<std::mutex> Cancellation::lock(std::mutex& mutex) const {
+  std::unique_lock held(mutex, std::defer_lock);
+  while (!held.try_lock()) {
+    sleep(std::chrono::milliseconds(10));
+  }
+  return held;
+}
+
 }  // namespace sluice::backend

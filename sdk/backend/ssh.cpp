@@ -20,7 +20,6 @@ constexpr std::array kClientOptions{
     "UserKnownHostsFile=/dev/null",
     "GlobalKnownHostsFile=/dev/null",
     "LogLevel=ERROR",
-    "ConnectTimeout=30",
     // The default exchange and cipher cost an emulated guest several times as much.
     "KexAlgorithms=^curve25519-sha256",
     "Ciphers=^chacha20-poly1305@openssh.com",
@@ -64,11 +63,13 @@ bool has_panicked(std::string_view boot_log) {
   return boot_log.find("Kernel panic - not syncing") != std::string_view::npos;
 }
 
-std::vector<std::string> SshMachine::command_line(const std::string& script) const {
+std::vector<std::string> SshMachine::command_line(const std::string& script,
+                                                  std::chrono::seconds patience) const {
   std::vector<std::string> words{"ssh", "-F", "/dev/null", "-T", "-e", "none"};
   for (const char* option : kClientOptions) {
     words.insert(words.end(), {"-o", option});
   }
+  words.insert(words.end(), {"-o", fmt::format("ConnectTimeout={}", patience.count())});
   words.insert(words.end(),
                {"-o", "IdentityFile=" + (target_.key ? target_.key.path() : "none"), "-p",
                 std::to_string(target_.port), "-l", target_.user, "--", target_.host,
@@ -116,6 +117,20 @@ bool SshMachine::diagnose() {
   return shell("for key in l w d; do echo $key > /proc/sysrq-trigger; done", within(15s)).ok();
 }
 
+void SshMachine::load_modules(const std::vector<std::string>& modules) {
+  for (const std::string& module : modules) {
+    const Finished loaded =
+        shell("PATH=$PATH:/usr/sbin:/sbin insmod " + shell_quote(copy(module)), within(2min));
+    if (!loaded.ok()) {
+      follow_boot(within(2s));
+      throw BootError(has_panicked(boot_log) ? Fate::guest_stopped : Fate::misconfigured,
+                      fmt::format("{}: cannot be loaded: {}; build it for this kernel", module,
+                                  loaded.reason()),
+                      boot_log);
+    }
+  }
+}
+
 void SshMachine::follow_boot(Deadline until, int interruption) {
   while (console && Clock::now() < until &&
          cancellation_.wait({interruption, console.get()}, until) == console.get()) {
@@ -127,9 +142,9 @@ void SshMachine::follow_boot(Deadline until, int interruption) {
 }
 
 // The console is read meanwhile, as a guest whose console is full stands still.
-Finished SshMachine::try_login(Deadline deadline) {
+Finished SshMachine::try_login(std::chrono::seconds patience, Deadline deadline) {
   const Channel errors;
-  const Child client({command_line("true"), -1, -1, errors.theirs.get()});
+  const Child client({command_line("true", patience), -1, -1, errors.theirs.get()});
   follow_boot(deadline, client.ended());
   Finished finished{client.status()};
   read_available(errors.ours.get(), finished.output, kBootLogLimit);
@@ -142,12 +157,15 @@ void SshMachine::await_login(SshTarget target, Deadline deadline,
   constexpr auto kPatienceWithRefusals = 30s;
   target_ = std::move(target);
   std::optional<Deadline> refused_until;
-  for (auto pause = 100ms;; pause = std::min(pause * 2, 1000ms)) {
-    const Finished login = try_login(std::min(deadline, within(1min)));
+  // A connection that was made too early is retried only after seconds, so the first tries are
+  // short; a slow guest needs long ones.
+  for (int tries = 0;; ++tries) {
+    const auto patience = std::min(1s + tries / 4 * 1s, 30s);
+    const Finished login = try_login(patience, std::min(deadline, within(2min)));
     if (login.ok()) {
       return;
     }
-    follow_boot(within(pause));
+    follow_boot(within(patience / 10 + 100ms));
     if (has_panicked(boot_log)) {
       throw BootError(Fate::guest_stopped, "the kernel panicked while booting", boot_log);
     }

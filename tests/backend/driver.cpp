@@ -90,6 +90,7 @@ class Driver {
     } else if (letter == '.' || write(process.input, &letter, 1) == 1) {
       const std::string answer = co_await line_from(process.output);
       say(fmt::format("{}: {}", letter, answer));
+      context_.info("machine {} has answered", boots_);
     }
   }
 
@@ -116,6 +117,7 @@ class Driver {
 
   Task<> drive_all(std::vector<std::string> scripts) {
     for (const std::string& script : scripts) {
+      ++boots_;
       co_await drive(script);
     }
     context_.stop();
@@ -123,6 +125,7 @@ class Driver {
 
   Context& context_;
   std::vector<std::string> program_;
+  int boots_ = 0;
   Jobs jobs_;
 };
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <initializer_list>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 
 #include "sluice/file.hpp"
@@ -32,6 +33,8 @@ class Cancellation {
   // The first of `descriptors` that is readable or has ended, or -1 at the deadline.
   int wait(std::initializer_list<int> descriptors, Deadline deadline) const;
   void sleep(Clock::duration delay) const { wait({}, within(delay)); }
+  // For a mutex that may be held for long.
+  [[nodiscard]] std::unique_lock<std::mutex> lock(std::mutex& mutex) const;
 
  private:
   std::shared_ptr<Descriptor> event_;

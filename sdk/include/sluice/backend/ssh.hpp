@@ -57,14 +57,17 @@ class SshMachine : public Machine {
   // `boot_log`. `check` is called between tries, and may throw. Throws BootError if the kernel
   // panics, the console ends, the key is refused or the deadline passes.
   void await_login(SshTarget target, Deadline deadline, const std::function<void()>& check = {});
+  // Copies the modules and loads them in order. Throws BootError.
+  void load_modules(const std::vector<std::string>& modules);
   // Runs a script with the guest's shell, as root.
   Finished shell(const std::string& script, Deadline deadline, int input = -1) const;
 
   Cancellation cancellation_;
 
  private:
-  std::vector<std::string> command_line(const std::string& script) const;
-  Finished try_login(Deadline deadline);
+  std::vector<std::string> command_line(
+      const std::string& script, std::chrono::seconds patience = std::chrono::minutes(1)) const;
+  Finished try_login(std::chrono::seconds patience, Deadline deadline);
   void follow_boot(Deadline until, int interruption = -1);
 
   SshTarget target_;

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(vm-ssh CXX)
+
+find_package(Sluice REQUIRED)
+sluice_add_plugin(vm-ssh vm_ssh.cpp LIBRARIES Sluice::backend)

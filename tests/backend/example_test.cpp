@@ -1,0 +1,98 @@
+// The example backend, docs/examples/vm-ssh, in a lab of one machine.
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <boost/json.hpp>
+
+#include "tests/backend/driving.hpp"
+#include "tests/backend/guests.hpp"
+#include "tests/module/planted.hpp"
+
+namespace sluice::testing {
+namespace {
+
+namespace json = boost::json;
+
+// A number that is free on the other loopback addresses while `holder` has it on the first.
+int reserve_port(const Descriptor& holder) {
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof(address);
+  EXPECT_EQ(bind(holder.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
+  getsockname(holder.get(), reinterpret_cast<sockaddr*>(&address), &size);
+  return ntohs(address.sin_port);
+}
+
+Descriptor make_fifo(const std::filesystem::path& path) {
+  mkfifo(path.c_str(), 0600);
+  return Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC));
+}
+
+// Its reset line is a pair of FIFOs, and its console server is a log file.
+class ExampleBackend : public ::testing::Test {
+ protected:
+  ExampleBackend() {
+    run({"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder_ / "key"});
+    technician_ = std::jthread([this] { serve_resets(); });
+  }
+  ~ExampleBackend() override { write_all(asked_.get(), "q", "a FIFO"); }
+
+  std::string pipeline(const std::string& name, const std::string& component) {
+    const auto script = [&](const char* text) {
+      return json::array{"sh", "-c", text, folder_.path().string()};
+    };
+    json::object vm{{"type", "vm-ssh"},
+                    {"port", port_},
+                    {"key", "key"},
+                    {"console", script(R"(exec tail -c +1 -f "$0/console")")},
+                    {"reset", script(R"(echo >"$0/asked" && read -r line <"$0/done")")}};
+    vm["hosts"].emplace_array().emplace_back("127.0.0.2");
+    if (component == "vm") {
+      vm["modules"] = "${module}";
+    }
+    return folder_.write(
+        "lab.json", fmt::format(R"({{"include": ["{}.json"], "components": {{"{}": {}}}}})", name,
+                                component, serialize(vm)));
+  }
+
+  TempDir folder_;
+
+ private:
+  void serve_resets() {
+    const std::string key = read_text_file(folder_ / "key.pub", 1 << 10);
+    std::optional<Guest> guest;
+    for (char order = 0; read(asked_.get(), &order, 1) == 1 && order != 'q';) {
+      guest.reset();
+      const auto log = std::make_shared<Descriptor>(creat((folder_ / "console").c_str(), 0600));
+      guest.emplace(template_, "127.0.0.2:" + std::to_string(port_), key,
+                    [log](std::string_view text) { write_all(log->get(), text, "the console"); });
+      write_all(done_.get(), "\n", "a FIFO");
+    }
+  }
+
+  Descriptor holder_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  int port_ = reserve_port(holder_);
+  Descriptor asked_ = make_fifo(folder_ / "asked");
+  Descriptor done_ = make_fifo(folder_ / "done");
+  GuestTemplate template_;
+  std::jthread technician_;
+};
+
+TEST_F(ExampleBackend, ConformsAndCarriesACrash) {
+  const Finished suite =
+      run_sluice({"run", pipeline("conformance/backend", "subject"), "vm-ssh", "--vms", "1"});
+  EXPECT_EQ(suite.exit_code, 0) << suite;
+
+  const PlantedBug& bug = planted_bug("magic");
+  const Finished crushed =
+      run_sluice(with_planted({"run", pipeline("crush", "vm"), bug.program(), "--vms", "1",
+                               "--stop-on-crash", "--workdir", folder_ / "work", "--json"}));
+  EXPECT_EQ(crushed.exit_code, 1) << crushed;
+  EXPECT_THAT(crushed.out, ::testing::HasSubstr(bug.title));
+}
+
+}  // namespace
+}  // namespace sluice::testing

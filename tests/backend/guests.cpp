@@ -1,0 +1,73 @@
+#include "tests/backend/guests.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "tests/backend/driving.hpp"
+
+namespace sluice::testing {
+namespace {
+
+using namespace std::chrono_literals;
+
+void await_state(qemu::Emulator& emulator, const std::string& state) {
+  while (emulator.monitor().execute("query-status").text("status") != state) {
+    std::this_thread::sleep_for(10ms);
+  }
+}
+
+}  // namespace
+
+GuestTemplate::GuestTemplate()
+    : settings_(Options(fmt::format(
+          R"({{"kernel": "{}", "cpus": 1, "memory": 512, "qemu": "qemu-system-x86_64"}})",
+          reference_kernel().string()))) {
+  make_system(folder_);
+  qemu::Emulator emulator(settings_, {}, arguments(""), {});
+  emulator.monitor().execute("cont");
+  const Descriptor console = emulator.console();
+  while (boot_log_.find("waiting for a key") == std::string::npos) {
+    if (backend::Cancellation().wait({console.get()}, backend::within(5min)) < 0 ||
+        !backend::read_available(console.get(), boot_log_, backend::kBootLogLimit)) {
+      throw std::runtime_error("the guest does not boot:\n" + boot_log_);
+    }
+  }
+  emulator.monitor().execute("stop");
+  emulator.monitor().execute("migrate-set-parameters", R"({"max-bandwidth": 1099511627776})");
+  folder_.write("state", "");
+  const Descriptor state(open((folder_ / "state").c_str(), O_WRONLY | O_CLOEXEC));
+  emulator.monitor().execute("getfd", R"({"fdname": "state"})", state.get());
+  emulator.monitor().execute("migrate", R"({"uri": "fd:state"})");
+  await_state(emulator, "postmigrate");
+}
+
+qemu::Arguments GuestTemplate::arguments(const std::string& forwarding) const {
+  qemu::Arguments words = qemu::hardware_arguments(settings_, qemu::Accelerator::tcg);
+  qemu::append(words, {"-kernel", settings_.kernel, "-initrd", folder_ / "initrd", "-append",
+                       qemu::kernel_command_line(settings_, qemu::Accelerator::tcg), "-netdev",
+                       "user,id=net,restrict=on" + forwarding, "-device",
+                       "virtio-net-pci,netdev=net,romfile="});
+  return words;
+}
+
+Guest::Guest(const GuestTemplate& origin, const std::string& address, const std::string& public_key,
+             const std::function<void(std::string_view)>& print) {
+  const Descriptor state(open((origin.folder_ / "state").c_str(), O_RDONLY | O_CLOEXEC));
+  qemu::Arguments arguments = origin.arguments(",hostfwd=tcp:" + address + "-:22");
+  qemu::append(arguments, {"-incoming", fmt::format("fd:{}", state.get())});
+  emulator_.emplace(origin.settings_, backend::Boot{}, arguments, std::vector{state.get()});
+  await_state(*emulator_, "paused");
+  emulator_->monitor().execute("cont");
+  backend::send_all(emulator_->console().get(), public_key + "\n");
+  print(origin.boot_log_);
+  reader_ = std::jthread([print, console = emulator_->console()] {
+    std::array<char, 4096> block;
+    for (ssize_t count = 0; (count = read(console.get(), block.data(), block.size())) > 0;) {
+      print({block.data(), static_cast<size_t>(count)});
+    }
+  });
+}
+
+Guest::~Guest() { emulator_.reset(); }
+
+}  // namespace sluice::testing
