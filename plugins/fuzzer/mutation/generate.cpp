@@ -179,7 +179,10 @@ class ValueGenerator {
     const uint64_t count = std::clamp<uint64_t>(random_.pick(kLengths), low, high);
     arg.inner.reserve(count);
     while (arg.inner.size() < count && (arg.inner.size() < low || !exhausted())) {
-      arg.inner.push_back(value(*arg.type->element, arg.dir));
+      // The tail of a long table of fixed size is left blank.
+      const Type& element = *arg.type->element;
+      arg.inner.push_back(exhausted() && arg.inner.size() >= 8 ? prog::default_arg(element, arg.dir)
+                                                               : value(element, arg.dir));
     }
   }
 
