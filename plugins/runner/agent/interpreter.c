@@ -105,7 +105,7 @@ static void note_residue(thread* self, long result) {
   const call* call = &self->call;
   residue* residue = &self->worker->residue;
   const unsigned kinds =
-      call->pseudo ? residue_note_pseudo_call(residue, call->pseudo)
+      call->pseudo ? residue_note_pseudo_call(residue, call->pseudo, result)
                    : residue_note_system_call(residue, call->op->number, call->arguments, result);
   if (kinds & RESIDUE_THREAD) {
     self->spent = true;

@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "sluice/guest/pseudo_calls.h"
@@ -38,12 +39,13 @@ typedef struct residue_rule {
   residue_judge* judge; /* Adds to on_success. */
 } residue_rule;
 
-static unsigned undo_with(residue* self, long number, uint64_t first, uint64_t second) {
+/* The last one to be noted is made first. */
+static unsigned undo_with(residue* self, undo_call undo) {
   const unsigned place = self->undo_count++;
   if (place >= MAX_UNDO_CALLS) {
     return RESIDUE_SPACE;
   }
-  self->undo[place] = (undo_call){number, {first, second}};
+  self->undo[place] = undo;
   return 0;
 }
 
@@ -62,7 +64,7 @@ static unsigned judge_mmap(const finished_call* call) {
   if (call->arguments[3] & MAP_FIXED) {
     return RESIDUE_SPACE;
   }
-  return undo_with(call->residue, SYS_munmap, call->result, call->arguments[1]);
+  return undo_with(call->residue, (undo_call){SYS_munmap, {call->result, call->arguments[1]}});
 }
 
 static unsigned judge_mremap(const finished_call* call) {
@@ -70,7 +72,8 @@ static unsigned judge_mremap(const finished_call* call) {
 }
 
 static unsigned judge_shmat(const finished_call* call) {
-  return is_low(call->result, 0) ? 0 : undo_with(call->residue, SYS_shmdt, call->result, 0);
+  return is_low(call->result, 0) ? 0
+                                 : undo_with(call->residue, (undo_call){SYS_shmdt, {call->result}});
 }
 
 static unsigned judge_io_setup(const finished_call* call) {
@@ -78,7 +81,7 @@ static unsigned judge_io_setup(const finished_call* call) {
   if (!guest_load(call->arguments[1], sizeof(context), &context)) {
     return RESIDUE_SPACE;
   }
-  return undo_with(call->residue, SYS_io_destroy, context, 0);
+  return undo_with(call->residue, (undo_call){SYS_io_destroy, {context}});
 }
 
 static unsigned judge_brk(const finished_call* call) {
@@ -305,11 +308,21 @@ unsigned residue_note_system_call(residue* self, long number, const uint64_t* ar
   return note(self, rule->always | rule->on_success | (rule->judge ? rule->judge(&call) : 0));
 }
 
-unsigned residue_note_pseudo_call(residue* self, const guest_pseudo_call* call) {
-  if (call->isolation == SLUICE_ISOLATION_FORK) {
-    return note(self, RESIDUE_SPACE);
+/* Such a child only sleeps and exits, so it has none of its own. */
+static unsigned undo_clone(residue* self, long child) {
+  if (child <= 0) {
+    return 0;
   }
-  const bool maps_rings = strcmp(call->name, "syz_io_uring_setup") == 0;
+  return undo_with(self, (undo_call){SYS_wait4, {child, 0, __WALL}}) |
+         undo_with(self, (undo_call){SYS_kill, {child, SIGKILL}});
+}
+
+unsigned residue_note_pseudo_call(residue* self, const guest_pseudo_call* call, long result) {
+  if (call->isolation == SLUICE_ISOLATION_FORK) {
+    const bool clones = strncmp(call->name, "syz_clone", strlen("syz_clone")) == 0;
+    return note(self, clones ? undo_clone(self, result) : RESIDUE_SPACE);
+  }
+  const bool maps_rings = result != -1 && strcmp(call->name, "syz_io_uring_setup") == 0;
   return note(self, maps_rings ? RESIDUE_MAPPINGS | RESIDUE_THREAD : 0);
 }
 
@@ -373,7 +386,8 @@ static bool clear_data(residue* self, bool remapped) {
 bool residue_remove(residue* self) {
   const unsigned kinds = atomic_exchange(&self->kinds, 0);
   for (unsigned i = smaller(atomic_exchange(&self->undo_count, 0), MAX_UNDO_CALLS); i-- > 0;) {
-    syscall(self->undo[i].number, self->undo[i].arguments[0], self->undo[i].arguments[1]);
+    const uint64_t* arguments = self->undo[i].arguments;
+    syscall(self->undo[i].number, arguments[0], arguments[1], arguments[2], 0);
   }
   if (kinds & RESIDUE_ALARMS) {
     cancel_alarms();

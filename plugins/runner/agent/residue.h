@@ -23,7 +23,7 @@ enum { MAX_UNDO_CALLS = 16 };
 /* A system call that removes something which a program made. */
 typedef struct undo_call {
   long number;
-  uint64_t arguments[2];
+  uint64_t arguments[3];
 } undo_call;
 
 typedef struct residue {
@@ -37,7 +37,7 @@ typedef struct residue {
 /* Each notes what a call that has returned leaves, and gives that. */
 unsigned residue_note_system_call(residue* self, long number, const uint64_t* arguments,
                                   long result);
-unsigned residue_note_pseudo_call(residue* self, const guest_pseudo_call* call);
+unsigned residue_note_pseudo_call(residue* self, const guest_pseudo_call* call, long result);
 
 /* For a new worker in the address space of the one before. */
 void residue_adopt(residue* self);

@@ -29,12 +29,16 @@ static void require(const sandbox_plan* plan, const char* failure) {
   }
 }
 
-/* A worker that a program has stopped would never go on. */
+/* A worker that a program has stopped would never go on. Programs add other children. */
 static int await_worker(pid_t worker) {
   int status = 0;
   for (;;) {
-    if (waitpid(worker, &status, WUNTRACED) < 0 && errno != EINTR) {
+    const pid_t ended = waitpid(-1, &status, WUNTRACED | __WALL);
+    if (ended < 0 && errno != EINTR) {
       end_process(SPACE_USED_UP);
+    }
+    if (ended != worker) {
+      continue;
     }
     if (!WIFSTOPPED(status)) {
       return status;

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@ enum { PATROL_MS = 50, IDLE_MS = SLUICE_WIRE_HEARTBEAT_MS / 4 };
 enum { RUNS_BEFORE_FORGETTING = 1000 };
 /* Scans for leaks take at most one part in this many of the time. */
 enum { TIME_PER_LEAK_SCAN = 10 };
+enum { SUPERVISOR_NICENESS = -8 };
 
 static const char* why_unsupported(const supervisor* self, const sluice_exec_options* options) {
   const uint32_t of_pcs =
@@ -200,10 +202,11 @@ static void flush_if_due(supervisor* self) {
   }
 }
 
-/* No program may starve the supervisor, or have it killed for the memory that the program took. */
+/* No program may starve the supervisor, or have it killed for the memory that the program took.
+ * It is not real-time: reaping a sandbox can spin until another task has had the CPU. */
 static void prepare(supervisor* self) {
-  const struct sched_param priority = {.sched_priority = 1};
-  sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority);
+  sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0});
+  setpriority(PRIO_PROCESS, 0, SUPERVISOR_NICENESS);
   write_text("/proc/self/oom_score_adj", "-1000");
   sigset_t children;
   sigemptyset(&children);
