@@ -11,6 +11,7 @@ using namespace std::chrono_literals;
 
 constexpr size_t kProgramsInFlight = 4;
 constexpr size_t kLogProgramsInFlight = 32;
+constexpr Duration kAnswerTime = 30s;
 
 // What C from csource.hpp says when it cannot set up what it needs, or nothing.
 std::string_view set_up_failure(const Execution& execution) {
@@ -28,9 +29,10 @@ std::string_view set_up_failure(const Execution& execution) {
 
 Task<bool> Run::perform() {
   co_await repeat();
-  tally_.undecided += hung_ ? 1 : 0;
-  const Execution end(co_await machine_.wait(hung_ ? kHangReportTime : conditions_.linger));
-  tally_.undecided -= hung_ ? 1 : 0;
+  Task<Result> waiting =
+      hung_ ? answer_to(machine_.wait(kHangReportTime), {})
+            : answer_to(machine_.wait(conditions_.linger), conditions_.linger + kAnswerTime);
+  const Execution end(co_await waiting);
 
   const std::optional<Crash> crash = crash_of(end);
   if (crash && crash->bug) {
@@ -57,12 +59,24 @@ Task<> Run::repeat() {
       in_flight.push_back(machine_.submit(request(sent++, deadline - context.now())));
       continue;
     }
-    const Execution execution(co_await in_flight.front());
+    const Duration own_time = length == 0 ? conditions_.run_time : 0ms;
+    Task<Result> answering = answer_to(std::move(in_flight.front()), own_time + kAnswerTime);
+    const Execution execution(co_await answering);
     in_flight.pop_front();
     const bool sound = note(execution);
     const bool due = sent < length || (ran_ && context.now() < deadline);
     going = going && sound && due && !conditions_.enough();
   }
+}
+
+// While an answer is overdue the kernel may have hung, so the end of the command is no pass.
+Task<Result> Run::answer_to(Future<Result> request, Duration expected) {
+  uint64_t overdue = 0;
+  const Subscription alarm =
+      conditions_.context.after(expected, [&] { tally_.undecided += ++overdue; });
+  Result result = co_await request;
+  tally_.undecided -= overdue;
+  co_return result;
 }
 
 Request Run::request(size_t index, Duration left) const {

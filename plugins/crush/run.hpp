@@ -29,6 +29,7 @@ class Run {
 
  private:
   Task<> repeat();
+  Task<Result> answer_to(Future<Result> request, Duration expected);
   Request request(size_t index, Duration left) const;
   ExecOptions options_for(const prog::Program& program) const;
   bool note(const Execution& execution);

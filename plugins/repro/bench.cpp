@@ -58,17 +58,18 @@ Task<Outcome> Bench::run(std::string executable, Patience patience, Rigour rigou
 }
 
 Task<Outcome> Bench::run_until_conclusive(Requests requests, Patience patience, Rigour rigour) {
-  for (int tries = 0; tries < kTriesPerTrial; ++tries) {
-    const std::optional<Outcome> outcome = co_await trial(requests, patience, rigour);
-    if (outcome) {
-      obstacle_.clear();
-      co_return *outcome;
+  for (int tries = 1;; ++tries) {
+    const Outcome outcome = co_await trial(requests, patience, rigour);
+    if (!obstacle_.empty()) {
+      obstacle_ = outcome.spoilt;
+    }
+    if (outcome.spoilt.empty() || tries == kTriesPerTrial) {
+      co_return outcome;
     }
   }
-  co_return Outcome();
 }
 
-Task<std::optional<Outcome>> Bench::trial(Requests requests, Patience patience, Rigour rigour) {
+Task<Outcome> Bench::trial(Requests requests, Patience patience, Rigour rigour) {
   if (context_.now() > deadline_) {
     throw OutOfTime();
   }
@@ -110,9 +111,10 @@ Task<std::optional<Outcome>> Bench::trial(Requests requests, Patience patience, 
       by_deadline(machine->wait(reportable ? kHangReportTime : patience.linger));
   const Execution end(co_await waiting);
   outcome.crash = crash_of(end);
-  if (!ran || end.status() == Status::restarted) {
-    obstacle_ = obstacle_.empty() ? "" : ran ? std::string(end.result().reason()) : refusal;
-    co_return std::nullopt;
+  if (!end.ok() && !(outcome.crash && outcome.crash->bug)) {
+    outcome.spoilt = end.result().reason();
+  } else if (!ran) {
+    outcome.spoilt = refusal;
   }
   if (end.ok() && !hung && rigour == Rigour::quick) {
     survivor_ = std::move(machine);

@@ -20,6 +20,7 @@ struct Outcome {
   bool proven = false;         // The kernel reported it, on a machine that had run nothing else.
   std::optional<Crash> crash;  // Perhaps another one.
   std::optional<size_t> last;  // The program that was running then, or that hung.
+  std::string spoilt;          // Why the trial says nothing about the kernel, if so.
 };
 
 // Thrown from a trial once the deadline has passed.
@@ -49,7 +50,7 @@ class Bench {
   using Requests = std::function<std::vector<Request>()>;
 
   Task<Outcome> run_until_conclusive(Requests requests, Patience patience, Rigour rigour);
-  Task<std::optional<Outcome>> trial(Requests requests, Patience patience, Rigour rigour);
+  Task<Outcome> trial(Requests requests, Patience patience, Rigour rigour);
   Future<Result> by_deadline(Future<Result> future);
   void judge(Outcome& outcome, bool fresh);
 

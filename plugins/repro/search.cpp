@@ -53,7 +53,7 @@ std::optional<size_t> culprit(const Candidate& log, const Outcome& outcome) {
 }
 
 // A program that causes another crash would hide all that come after it, so it is taken out.
-Task<> replay(Trail& trail, Candidate& log) {
+Task<> replay(Trail& trail, Candidate log) {
   for (int others = 0; others <= kMostOtherCrashes && !log.programs.empty(); ++others) {
     const Outcome outcome = co_await trail.attempt(log, Rigour::fresh);
     const std::optional<size_t> blamed = culprit(log, outcome);
@@ -75,6 +75,16 @@ Task<> replay(Trail& trail, Candidate& log) {
   }
 }
 
+// Features take seconds to set up, and few crashes need one.
+Task<> try_named_bare(Trail& trail, const Evidence& evidence, csource::Options options) {
+  if (evidence.named && !evidence.earlier.best && std::exchange(options.features, 0) != 0) {
+    Candidate bare{.options = options, .patience = kLadder.front().patience};
+    bare.programs.push_back(evidence.programs[*evidence.named]);
+    trail.begin("trying the program that the report names");
+    co_await trail.attempt(std::move(bare), Rigour::fresh);
+  }
+}
+
 }  // namespace
 
 Task<> search(Trail& trail, const Evidence& evidence, csource::Options options) {
@@ -82,6 +92,7 @@ Task<> search(Trail& trail, const Evidence& evidence, csource::Options options) 
   if (trail.bench().seeks_stall()) {
     ladder.insert(ladder.begin() + 2, kStallRung);
   }
+  co_await try_named_bare(trail, evidence, options);
   const std::vector<size_t> suspects = suspects_in(evidence);
   Candidate log{.programs = evidence.programs, .options = options, .brisk = true};
   for (size_t step = 0; step < ladder.size() && !trail.found(); ++step) {

@@ -28,6 +28,7 @@ class Machine {
   bool healthy() const;
   bool greeted() const { return session_ && session_->guest(); }
   bool reported() const { return console_ && console_->reported(); }
+  bool diagnosed() const { return diagnosed_; }
   bool misconfigured() const { return fate_ == SLUICE_VM_MISCONFIGURED; }
   std::string_view last_lines(size_t count) const;
   // Told whenever healthy() or the session's idle() may have changed.

@@ -100,8 +100,9 @@ Task<> Slot::account_for_failure() {
   }
   const auto crash = from_json<Crash>(filed.data.text());
   crashed_at_boot_ = !started && crash.bug;
+  // The slot is not at fault where a program may be: the holder of a lease judges for itself.
   note_failure(wreck.incident, crash,
-               answered || (started && crash.failure.starts_with("kernel_")));
+               answered || lease_ || (started && crash.failure.starts_with("kernel_")));
 
   // No program is to blame for a preemption.
   const bool blameless = crash.failure == "preemption";
@@ -163,7 +164,7 @@ bool Slot::at_rest() const {
 }
 
 void Slot::file_unfinished() {
-  if (machine_ && machine_->reported()) {
+  if (machine_ && (machine_->reported() || machine_->diagnosed())) {
     machine_->examine_now();
     Wreck wreck = machine_->wreck();
     around_.crashes.submit(filing_of(wreck.incident));

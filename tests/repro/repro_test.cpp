@@ -139,8 +139,7 @@ TEST_F(Simulated, ReproGoesOnFromWhatAnEarlierRunKept) {
 
 TEST_F(Simulated, ReproIsInconclusiveWhenEveryTrialIsPreempted) {
   folder.write(crash + "/log0", log_with({{0, marks({"GONE"})}, {199, marks({"GONE"})}}));
-  sluice("repro", R"({"what": "preemption", "when": ["GONE"]})",
-         {crash, "--deadline", "500ms", "--set", "runner.boot_tries=100"});
+  sluice("repro", R"({"what": "preemption", "when": ["GONE"]})", {crash, "--deadline", "500ms"});
   EXPECT_EQ(finished.exit_code, 3);
   EXPECT_THAT(finished.err, HasSubstr("no trial could be completed: the machine was preempted"));
 }
