@@ -120,6 +120,7 @@ class RunTest final : public Source {
       co_await task;
     }
     std::vector<Task<>> executables;
+    executables.reserve(kSandboxes.size());
     for (const NamedValue& sandbox : kSandboxes) {
       executables.push_back(run_compiled(trials, sandbox.value));
     }

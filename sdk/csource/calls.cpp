@@ -21,7 +21,7 @@ constexpr std::array kFormatNames{"SLUICE_FORMAT_NATIVE", "SLUICE_FORMAT_BIG_END
 template <class T>
 T take(std::string_view& bytes) {
   T value{};
-  std::memcpy(&value, bytes.data(), sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof(T));
   bytes.remove_prefix(sizeof(T));
   return value;
 }

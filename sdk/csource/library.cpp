@@ -123,13 +123,12 @@ class Library {
   void read(std::string_view rest) {
     includes_.emplace_back();
     rest.remove_prefix(rest.find("*/\n") + 3);
-    for (const char* start = rest.data(); !rest.empty();) {
+    for (std::string_view start = rest; !rest.empty();) {
       const std::string_view line = take_line(rest);
-      const std::string_view text(start, rest.data());
-      if (text == "\n" || line.starts_with("/* clang-format")) {
-        start = rest.data();
-      } else if (line[0] != ' ' || line.ends_with(";\n") || line.ends_with(")\n")) {
-        start = add_if_whole(text) ? rest.data() : start;
+      const std::string_view text = start.substr(0, start.size() - rest.size());
+      const bool may_end = line[0] != ' ' || line.ends_with(";\n") || line.ends_with(")\n");
+      if (text == "\n" || line.starts_with("/* clang-format") || (may_end && add_if_whole(text))) {
+        start = rest;
       }
     }
   }

@@ -45,11 +45,12 @@ void guest_put(uint64_t address, uint64_t value, unsigned size) {
 
 bool guest_load(uint64_t address, unsigned size, uint64_t* value) {
   uint64_t loaded = 0;
-  if (size > sizeof(loaded) || !GUEST_GUARDED(memcpy(&loaded, (void*)address, size))) {
-    return false;
+  const size_t length = size < sizeof(loaded) ? size : sizeof(loaded);
+  const bool readable = GUEST_GUARDED(memcpy(&loaded, (void*)address, length));
+  if (readable) {
+    *value = loaded;
   }
-  *value = loaded;
-  return true;
+  return readable;
 }
 
 uint64_t guest_argument(uint64_t value, unsigned size, unsigned format) {

@@ -147,7 +147,9 @@ const char* guest_enter_sandbox(uint32_t sandbox, uint32_t features, unsigned nu
   prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
   setsid();
   const char* reason = kind->first ? kind->first() : NULL;
-  if (reason || (reason = guest_enter_private_root()) || (reason = guest_prepare_folders())) {
+  reason = reason ? reason : guest_enter_private_root();
+  reason = reason ? reason : guest_prepare_folders();
+  if (reason) {
     return reason;
   }
   /* One at a time, as a kernel may lack any of them. */
@@ -155,7 +157,8 @@ const char* guest_enter_sandbox(uint32_t sandbox, uint32_t features, unsigned nu
   unshare(CLONE_NEWCGROUP);
   enter_ipc_namespace();
   enter_net_namespace();
-  if ((reason = guest_enter_features(features))) {
+  reason = guest_enter_features(features);
+  if (reason) {
     return reason;
   }
   set_limits();

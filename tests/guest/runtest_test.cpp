@@ -24,6 +24,7 @@ std::vector<std::string> variants_of(std::string_view text) {
   };
   const runtest::Plan plan = runtest::Planner(report, true, true).plan(test_of(text));
   std::vector<std::string> names;
+  names.reserve(plan.variants.size());
   for (const runtest::Variant& variant : plan.variants) {
     names.push_back(variant.name());
   }

@@ -23,7 +23,8 @@ long guest_run_pseudo_call(guest_pseudo_function* function, const uint64_t* argu
   volatile long result = -1;
   /* For a failure that no system call had a part in. */
   errno = EINVAL;
-  if (!GUEST_GUARDED(result = function(arguments))) {
+  const bool returned = GUEST_GUARDED(result = function(arguments));
+  if (!returned) {
     errno = EFAULT;
   }
   return result;
