@@ -51,7 +51,7 @@ class FormatCommand {
     // A pipe can be read only once, so it is taken for a single program.
     const bool is_file = std::filesystem::is_regular_file(path);
     if (is_folder || (is_file && holds_many(read_file(path, prog::kMaxCorpusFileSize)))) {
-      print_each(context, prog::load_programs(*target, path));
+      print_each(context, *target, path);
     } else {
       const auto mode =
           options.flag("strict") ? prog::Strictness::strict : prog::Strictness::lenient;
@@ -66,16 +66,16 @@ class FormatCommand {
     return prog::is_corpus_db(bytes) || prog::is_log(bytes);
   }
 
-  static void print_each(Context& context, const prog::LoadedPrograms& loaded) {
-    for (const prog::LoadedProgram& each : loaded.programs) {
+  static void print_each(Context& context, const prog::Target& target, const std::string& path) {
+    const auto rejected = prog::load_programs(target, path, [&](const prog::LoadedProgram& each) {
       context.print(fmt::format("# {}\n{}\n", each.origin, prog::to_text(each.program)));
-    }
-    for (const prog::Rejection& rejection : loaded.rejected) {
+    });
+    for (const prog::Rejection& rejection : rejected) {
       context.warn("{}", rejection.reason);
     }
-    if (!loaded.rejected.empty()) {
-      throw UsageError(
-          fmt::format("{} could not be read; the reasons are above", loaded.rejected.size()));
+    if (!rejected.empty()) {
+      throw UsageError(fmt::format("{}: {} entries could not be read; the reasons are above", path,
+                                   rejected.size()));
     }
   }
 };

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 class ProgramLoader {
  public:
-  explicit ProgramLoader(const Target& target) : target_(target) {}
+  ProgramLoader(const Target& target, const ProgramSink& take) : target_(target), take_(take) {}
 
   void add_folder(const std::string& folder) {
     std::error_code error;
@@ -46,7 +46,7 @@ class ProgramLoader {
     if (is_corpus_db(bytes)) {
       add_corpus(path, bytes);
     } else if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-      out_.rejected.push_back({path, path + ": saved as UTF-16; save it as UTF-8"});
+      rejected_.push_back({path, path + ": saved as UTF-16; save it as UTF-8"});
     } else if (is_log(bytes)) {
       add_log(path, bytes);
     } else {
@@ -54,7 +54,7 @@ class ProgramLoader {
     }
   }
 
-  LoadedPrograms result() && { return std::move(out_); }
+  std::vector<Rejection> rejected() && { return std::move(rejected_); }
 
  private:
   template <class F>
@@ -63,8 +63,7 @@ class ProgramLoader {
       step();
     } catch (const UsageError& error) {
       const std::string reason = error.what();
-      out_.rejected.push_back(
-          {origin, reason.starts_with(origin) ? reason : origin + ": " + reason});
+      rejected_.push_back({origin, reason.starts_with(origin) ? reason : origin + ": " + reason});
     }
   }
 
@@ -73,7 +72,7 @@ class ProgramLoader {
       throw UsageError("holds no call");
     }
     encode(program);  // Throws for one that is too large to run.
-    out_.programs.push_back({origin, std::move(program)});
+    take_({origin, std::move(program)});
   }
 
   void add_text(const std::string& origin, std::string_view text) {
@@ -88,14 +87,14 @@ class ProgramLoader {
       add_text(path + ":" + excerpt(record.key), record.text);
     }
     if (!db.damage.empty()) {
-      out_.rejected.push_back({path, db.damage});
+      rejected_.push_back({path, db.damage});
     }
   }
 
   void add_log(const std::string& path, std::string_view log) {
     std::vector<LogEntry> entries = parse_log(target_, log);
     if (entries.empty()) {
-      out_.rejected.push_back(
+      rejected_.push_back(
           {path, path + ": a log without a known call; give the --descriptions that it ran with"});
     }
     size_t line = 1;
@@ -109,19 +108,28 @@ class ProgramLoader {
   }
 
   const Target& target_;
-  LoadedPrograms out_;
+  const ProgramSink& take_;
+  std::vector<Rejection> rejected_;
 };
 
 }  // namespace
 
-LoadedPrograms load_programs(const Target& target, const std::string& path) {
-  ProgramLoader loader(target);
+std::vector<Rejection> load_programs(const Target& target, const std::string& path,
+                                     const ProgramSink& take) {
+  ProgramLoader loader(target, take);
   if (std::error_code error; fs::is_directory(path, error)) {
     loader.add_folder(path);
   } else {
     loader.add_file(path);
   }
-  return std::move(loader).result();
+  return std::move(loader).rejected();
+}
+
+LoadedPrograms load_programs(const Target& target, const std::string& path) {
+  LoadedPrograms loaded;
+  loaded.rejected = load_programs(
+      target, path, [&](LoadedProgram each) { loaded.programs.push_back(std::move(each)); });
+  return loaded;
 }
 
 }  // namespace sluice::prog

@@ -1,6 +1,7 @@
 // Seeds: tests/prog/samples. Covers execution logs too.
 #include <cstdint>
 #include <cstdlib>
+#include <filesystem>
 
 #include "sluice/prog/edit.hpp"
 #include "sluice/prog/encode.hpp"

@@ -60,6 +60,13 @@ TEST(Compiler, TypesMayRecurThroughAnArray) {
   EXPECT_EQ(default_arg(*target->structure("b"), Dir::in).size(), 1);
 }
 
+TEST(Compiler, APointerAnywhereOnACycleForbidsSquashing) {
+  const auto target = compile(
+      "close(x ptr[in, a], y ptr[in, b])\na {\n b array[b]\n p ptr[in, int8]\n} [packed]\nb {\n a "
+      "a\n}");
+  EXPECT_FALSE(target->call("close")->arguments[1].type->squashable);
+}
+
 TEST(Compiler, ErrorsNameThePlace) {
   const std::pair<const char*, const char*> cases[] = {
       {"close(a int33)", "d.txt:1:9: unknown type 'int33'; did you mean"},

@@ -6,24 +6,15 @@
 
 namespace sluice::prog {
 
-// Fails for a type whose smallest value is endless or huge, and sets Type::squashable.
+// Fails for a type whose smallest value is endless or huge.
 void check_shapes(const Sources& sources, Target::Contents& contents);
+
+void mark_squashable(Target::Contents& contents);
 
 // Fails for a length, checksum or condition whose path leads nowhere from some call.
 void check_paths(Sources& sources, const Target::Contents& contents);
 
 // Fills in what each call needs and gives, and the constructors of each resource.
 void link_resources(Target::Contents& contents);
-
-// Calls `visit(const Type&)` for the types directly inside, or behind, a type.
-template <class F>
-void each_inner_type(const Type& type, F visit) {
-  if (type.element != nullptr) {
-    visit(*type.element);
-  }
-  for (const Field& field : type.fields) {
-    visit(*field.type);
-  }
-}
 
 }  // namespace sluice::prog

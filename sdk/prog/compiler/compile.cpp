@@ -87,6 +87,7 @@ class Compiler {
     contents_->any = {any, any->element, any->element->element};
     check_shapes(scope_.sources(), *contents_);
     check_paths(scope_.sources(), *contents_);
+    mark_squashable(*contents_);
     link_resources(*contents_);
     return std::make_shared<Target>(std::move(contents_));
   }

@@ -62,25 +62,37 @@ class ShapeChecker {
   std::vector<Shape> shapes_;
 };
 
-enum SquashTrait : uint8_t { kKnown = 1, kIntricate = 2, kRigid = 4 };
+// Marks the types that `has_trait`, and those that hold one of them in their own bytes.
+template <class F>
+std::vector<bool> spread_outward(const std::vector<std::vector<uint32_t>>& holders,
+                                 const Target::Contents& contents, F has_trait) {
+  std::vector<bool> marked(holders.size());
+  std::vector<uint32_t> pending;
+  for (const Type& type : contents.types) {
+    if (has_trait(type)) {
+      pending.push_back(type.id);
+    }
+  }
+  while (!pending.empty()) {
+    const uint32_t id = pending.back();
+    pending.pop_back();
+    if (!marked[id]) {
+      marked[id] = true;
+      pending.insert(pending.end(), holders[id].begin(), holders[id].end());
+    }
+  }
+  return marked;
+}
 
-// Raw bytes are worth it for an intricate type, and cannot stand for a rigid one.
-uint8_t squash_traits(const Type& type, std::vector<uint8_t>& known) {
-  uint8_t& traits = known[type.id];
-  if (traits != 0) {
-    return traits;
-  }
-  traits = kKnown;
-  if (type.kind == Kind::pointer || type.overlay != Type::kNoOverlay ||
-      type.content == Content::filename || type.content == Content::glob ||
-      type.content == Content::compressed) {
-    return traits |= kRigid;
-  }
-  if (type.varlen && (type.kind == Kind::structure || type.fields.size() > 5)) {
-    traits |= kIntricate;
-  }
-  each_inner_type(type, [&](const Type& inner) { traits |= squash_traits(inner, known); });
-  return traits;
+// Raw bytes are worth having for an intricate type, and cannot stand for a rigid one.
+bool is_intricate(const Type& type) {
+  return type.varlen && (type.kind == Kind::structure || type.fields.size() > 5);
+}
+
+bool is_rigid(const Type& type) {
+  return type.kind == Kind::pointer || type.overlay != Type::kNoOverlay ||
+         type.content == Content::filename || type.content == Content::glob ||
+         type.content == Content::compressed;
 }
 
 }  // namespace
@@ -98,14 +110,30 @@ void check_shapes(const Sources& sources, Target::Contents& contents) {
   for (const Syscall& call : contents.calls) {
     weigh_fields(call.arguments);
   }
-  std::vector<uint8_t> traits(contents.types.size());
-  for (Type& type : contents.types) {
+  for (const Type& type : contents.types) {
     if (!type.wrapper) {
       weigh_fields(type.fields);
     }
-    if (type.kind == Kind::pointer && type.element_dir == Dir::in) {
-      type.squashable = squash_traits(*type.element, traits) == (kKnown | kIntricate);
+  }
+}
+
+void mark_squashable(Target::Contents& contents) {
+  std::vector<std::vector<uint32_t>> holders(contents.types.size());
+  for (const Type& type : contents.types) {
+    if (type.kind == Kind::array) {
+      holders[type.element->id].push_back(type.id);
     }
+    for (const Field& field : type.fields) {
+      if (!field.type->is_scalar()) {
+        holders[field.type->id].push_back(type.id);
+      }
+    }
+  }
+  const std::vector<bool> intricate = spread_outward(holders, contents, is_intricate);
+  const std::vector<bool> rigid = spread_outward(holders, contents, is_rigid);
+  for (Type& type : contents.types) {
+    type.squashable = type.kind == Kind::pointer && type.element_dir == Dir::in &&
+                      intricate[type.element->id] && !rigid[type.element->id];
   }
 }
 

@@ -2,6 +2,7 @@
 // these. This blocks: on the loop, give it to a Worker.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -26,5 +27,10 @@ struct LoadedPrograms {
 
 // Parses leniently. Throws UsageError only if `path` itself cannot be read.
 LoadedPrograms load_programs(const Target& target, const std::string& path);
+
+// The same, one program at a time: those of a large corpus take gigabytes until they are packed.
+using ProgramSink = std::function<void(LoadedProgram)>;
+std::vector<Rejection> load_programs(const Target& target, const std::string& path,
+                                     const ProgramSink& take);
 
 }  // namespace sluice::prog
