@@ -174,10 +174,8 @@ static void give_call(thread* self, const sluice_op_call* op) {
 static void call_async(thread* helper, const sluice_op_call* op) {
   const worker* worker = helper->worker;
   give_call(helper, op);
-  if (!worker_order(helper, ORDER_CALL, (worker->lane->cpu + 1) % worker->cpus)) {
-    return;
-  }
-  for (unsigned spins = 0; !helper->calling && helper->id != 0; spins++) {
+  worker_order(helper, ORDER_CALL, (worker->lane->cpu + 1) % worker->cpus);
+  for (unsigned spins = 0; !helper->calling && thread_is_busy(helper); spins++) {
     if (worker->cpus == 1 || spins > SPINS_BEFORE_YIELDING) {
       sched_yield();
     }

@@ -20,6 +20,7 @@
 /* Programs allocate from the start of the data area. Clearing those pages is many times cheaper
  * than faulting them in again. */
 enum { HOT_DATA_BYTES = 16 * PAGE_BYTES };
+#define COLD_DATA_ADDRESS (SLUICE_DATA_ADDRESS + HOT_DATA_BYTES)
 
 /* Newer than the oldest headers that the agent builds with. */
 enum { CALL_MAP_SHADOW_STACK = 453, CALL_LSM_SET_SELF_ATTR = 460, CALL_MSEAL = 462 };
@@ -37,6 +38,7 @@ typedef struct residue_rule {
   uint8_t always;
   uint8_t on_success;
   residue_judge* judge; /* Adds to on_success. */
+  bool judges_failures;
 } residue_rule;
 
 /* The last one to be noted is made first. */
@@ -53,27 +55,49 @@ static bool is_low(uint64_t address, uint64_t size) {
   return address < LOW_MEMORY_END && size <= LOW_MEMORY_END - address;
 }
 
+static unsigned residue_of_range(uint64_t address, uint64_t size) {
+  const uint64_t end = SLUICE_DATA_ADDRESS + SLUICE_DATA_SIZE;
+  const bool cold = address >= COLD_DATA_ADDRESS && address <= end && size <= end - address;
+  return cold ? RESIDUE_COLD_DATA : RESIDUE_MAPPINGS;
+}
+
 static unsigned judge_range(const finished_call* call) {
-  return is_low(call->arguments[0], call->arguments[1]) ? 0 : RESIDUE_SPACE;
+  const uint64_t address = call->arguments[0];
+  const uint64_t size = call->arguments[1];
+  if (call->result != -1 && !is_low(address, size)) {
+    return RESIDUE_SPACE;
+  }
+  return residue_of_range(address, size);
 }
 
 static unsigned judge_mmap(const finished_call* call) {
-  if (is_low(call->result, call->arguments[1])) {
+  const uint64_t size = call->arguments[1];
+  if (call->arguments[3] & MAP_FIXED) {
+    return judge_range(call);
+  }
+  if (call->result == -1) {
     return 0;
   }
-  if (call->arguments[3] & MAP_FIXED) {
-    return RESIDUE_SPACE;
+  if (is_low(call->result, size)) {
+    return residue_of_range(call->result, size);
   }
-  return undo_with(call->residue, (undo_call){SYS_munmap, {call->result, call->arguments[1]}});
+  return undo_with(call->residue, (undo_call){SYS_munmap, {call->result, size}});
 }
 
 static unsigned judge_mremap(const finished_call* call) {
-  return is_low(call->result, call->arguments[2]) ? judge_range(call) : RESIDUE_SPACE;
+  const uint64_t size = call->arguments[2];
+  const uint64_t target = call->result == -1 ? call->arguments[4] : (uint64_t)call->result;
+  if (call->result != -1 && !is_low(target, size)) {
+    return RESIDUE_SPACE;
+  }
+  return judge_range(call) | residue_of_range(target, size);
 }
 
 static unsigned judge_shmat(const finished_call* call) {
-  return is_low(call->result, 0) ? 0
-                                 : undo_with(call->residue, (undo_call){SYS_shmdt, {call->result}});
+  if (is_low(call->result, 0)) {
+    return RESIDUE_MAPPINGS;
+  }
+  return undo_with(call->residue, (undo_call){SYS_shmdt, {call->result}});
 }
 
 static unsigned judge_io_setup(const finished_call* call) {
@@ -195,7 +219,7 @@ static unsigned judge_arch_prctl(const finished_call* call) {
 }
 
 /* A call that changes a range of memory may fail half way. */
-#define RANGE(judge) {RESIDUE_MAPPINGS, 0, judge}
+#define RANGE(judge) {0, 0, judge, true}
 #define ALWAYS(kind) {RESIDUE_##kind, 0, NULL}
 #define LEAVES(kind) {0, RESIDUE_##kind, NULL}
 #define JUDGED(judge) {0, 0, judge}
@@ -212,8 +236,8 @@ static const residue_rule rules[] = {
     [SYS_mlock2] = RANGE(judge_range),
     [SYS_mbind] = RANGE(judge_range),
     [SYS_remap_file_pages] = RANGE(judge_range),
-    [SYS_process_madvise] = RANGE(NULL),
-    [SYS_shmat] = RANGE(judge_shmat),
+    [SYS_process_madvise] = LEAVES(MAPPINGS),
+    [SYS_shmat] = JUDGED(judge_shmat),
     [SYS_io_setup] = JUDGED(judge_io_setup),
     [SYS_brk] = JUDGED(judge_brk),
     [SYS_mlockall] = LEAVES(SPACE),
@@ -301,7 +325,7 @@ unsigned residue_note_system_call(residue* self, long number, const uint64_t* ar
     return 0;
   }
   const residue_rule* rule = &rules[number];
-  if (result == -1) {
+  if (result == -1 && !rule->judges_failures) {
     return note(self, rule->always);
   }
   const finished_call call = {arguments, result, self};
@@ -322,13 +346,15 @@ unsigned residue_note_pseudo_call(residue* self, const guest_pseudo_call* call, 
     const bool clones = strncmp(call->name, "syz_clone", strlen("syz_clone")) == 0;
     return note(self, clones ? undo_clone(self, result) : RESIDUE_SPACE);
   }
-  const bool maps_rings = result != -1 && strcmp(call->name, "syz_io_uring_setup") == 0;
-  return note(self, maps_rings ? RESIDUE_MAPPINGS | RESIDUE_THREAD : 0);
+  if (result == -1 || strcmp(call->name, "syz_io_uring_setup") != 0) {
+    return 0;
+  }
+  return note(self, RESIDUE_THREAD);
 }
 
-void residue_adopt(residue* self) {
+void residue_init(residue* self) {
   self->kinds = RESIDUE_MAPPINGS;
-  self->parent = getppid();
+  self->parent = getpid();
 }
 
 static void do_nothing(int signal) { (void)signal; }
@@ -362,28 +388,37 @@ static long count_page_faults(void) {
 }
 
 static bool map_cold_data(void) {
-  return mmap((void*)(SLUICE_DATA_ADDRESS + HOT_DATA_BYTES), SLUICE_DATA_SIZE - HOT_DATA_BYTES,
+  return mmap((void*)COLD_DATA_ADDRESS, SLUICE_DATA_SIZE - HOT_DATA_BYTES,
               PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
               0) != MAP_FAILED;
 }
 
 /* Without a page fault, a program cannot have touched more than the hot pages. */
-static bool clear_data(residue* self, bool remapped) {
-  const bool faulted = remapped || count_page_faults() != self->page_faults;
-  if (remapped && (munmap(NULL, LOW_MEMORY_END) != 0 || guest_map_data() != NULL)) {
-    return false;
+void residue_note_page_faults(residue* self) {
+  if (count_page_faults() != self->page_faults) {
+    self->kinds |= RESIDUE_COLD_DATA;
   }
-  if (!remapped && faulted && !map_cold_data()) {
+}
+
+void residue_adopt(residue* self) { self->page_faults = count_page_faults(); }
+
+static bool clear_data(residue* self, unsigned kinds) {
+  if (kinds & RESIDUE_MAPPINGS) {
+    if (munmap(NULL, LOW_MEMORY_END) != 0 || guest_map_data() != NULL) {
+      return false;
+    }
+  } else if ((kinds & RESIDUE_COLD_DATA) && !map_cold_data()) {
     return false;
   }
   memset((void*)SLUICE_DATA_ADDRESS, 0, HOT_DATA_BYTES);
-  if (faulted) {
-    self->page_faults = count_page_faults();
+  if (kinds & (RESIDUE_MAPPINGS | RESIDUE_COLD_DATA)) {
+    residue_adopt(self);
   }
   return true;
 }
 
 bool residue_remove(residue* self) {
+  residue_note_page_faults(self);
   const unsigned kinds = atomic_exchange(&self->kinds, 0);
   for (unsigned i = smaller(atomic_exchange(&self->undo_count, 0), MAX_UNDO_CALLS); i-- > 0;) {
     const uint64_t* arguments = self->undo[i].arguments;
@@ -399,5 +434,5 @@ bool residue_remove(residue* self) {
   if (kinds & (RESIDUE_THREAD | RESIDUE_MAPPINGS)) {
     prctl(PR_SET_DUMPABLE, 1);
   }
-  return clear_data(self, kinds & RESIDUE_MAPPINGS);
+  return clear_data(self, kinds);
 }

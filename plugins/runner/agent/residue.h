@@ -7,14 +7,15 @@
 
 enum {
   /* These are undone in place. */
-  RESIDUE_MAPPINGS = 1 << 0, /* In the low 4 GiB, where the agent has only the data area. */
-  RESIDUE_ALARMS = 1 << 1,
-  RESIDUE_HANDLERS = 1 << 2,
+  RESIDUE_MAPPINGS = 1 << 0,  /* In the low 4 GiB, where the agent has only the data area. */
+  RESIDUE_COLD_DATA = 1 << 1, /* Pages or mappings in the data area, past its first pages. */
+  RESIDUE_ALARMS = 1 << 2,
+  RESIDUE_HANDLERS = 1 << 3,
   /* These say what has to be replaced, each dearer than the one before. */
-  RESIDUE_THREAD = 1 << 3,
-  RESIDUE_PROCESS = 1 << 4,
-  RESIDUE_SPACE = 1 << 5,
-  RESIDUE_SANDBOX = 1 << 6,
+  RESIDUE_THREAD = 1 << 4,
+  RESIDUE_PROCESS = 1 << 5,
+  RESIDUE_SPACE = 1 << 6,
+  RESIDUE_SANDBOX = 1 << 7,
   RESIDUE_ENDS_PROCESS = RESIDUE_PROCESS | RESIDUE_SPACE | RESIDUE_SANDBOX
 };
 
@@ -39,7 +40,11 @@ unsigned residue_note_system_call(residue* self, long number, const uint64_t* ar
                                   long result);
 unsigned residue_note_pseudo_call(residue* self, const guest_pseudo_call* call, long result);
 
-/* For a new worker in the address space of the one before. */
+/* For the parent of the workers. */
+void residue_init(residue* self);
+
+/* The last thing that a worker does, and the first that the next one in its address space does. */
+void residue_note_page_faults(residue* self);
 void residue_adopt(residue* self);
 
 /* Undoes what needs no new task, and leaves the data area zero. False if that failed. */

@@ -10,6 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "watcher.h"
+
 /* Exit codes of a space. */
 enum { SPACE_USED_UP, SANDBOX_USED_UP };
 
@@ -29,24 +31,6 @@ static void require(const sandbox_plan* plan, const char* failure) {
   }
 }
 
-/* A worker that a program has stopped would never go on. Programs add other children. */
-static int await_worker(pid_t worker) {
-  int status = 0;
-  for (;;) {
-    const pid_t ended = waitpid(-1, &status, WUNTRACED | __WALL);
-    if (ended < 0 && errno != EINTR) {
-      end_process(SPACE_USED_UP);
-    }
-    if (ended != worker) {
-      continue;
-    }
-    if (!WIFSTOPPED(status)) {
-      return status;
-    }
-    kill(worker, SIGKILL);
-  }
-}
-
 static _Noreturn void run_space(const sandbox_plan* plan) {
   sigset_t none;
   sigemptyset(&none);
@@ -58,19 +42,7 @@ static _Noreturn void run_space(const sandbox_plan* plan) {
   if (!worker) {
     give_up(plan, "the guest has no memory for a worker");
   }
-  for (;;) {
-    const pid_t id = worker_start(worker);
-    if (id < 0) {
-      give_up(plan, "the guest cannot start another process");
-    }
-    const unsigned legacy = worker_legacy(worker, await_worker(id));
-    if (legacy & RESIDUE_SANDBOX) {
-      end_process(SANDBOX_USED_UP);
-    }
-    if (legacy & RESIDUE_SPACE) {
-      end_process(SPACE_USED_UP);
-    }
-  }
+  end_process(watch_workers(worker) & RESIDUE_SANDBOX ? SANDBOX_USED_UP : SPACE_USED_UP);
 }
 
 static sigset_t awaited_signals(void) {
@@ -127,7 +99,7 @@ static void enter(const sandbox_plan* plan, const lane* lane) {
   leave_supervisor();
   place_descriptors(plan);
   if (plan->kernel->cpus > 1) {
-    pin_task(0, lane->cpu);
+    pin_to_cpu(lane->cpu);
   }
   if ((lane->features & SLUICE_FEATURE_REMOTE_COVERAGE) &&
       !kcov_enable_remote(REMOTE_TRACE_FD, plan->number)) {
@@ -158,6 +130,7 @@ static _Noreturn void run_sandbox(const sandbox_plan* plan) {
     }
     kill_descendants(space);
     lane->overdue = false;
+    lane->stalled_until = 0;
   }
 }
 

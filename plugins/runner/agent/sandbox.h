@@ -2,7 +2,7 @@
  *
  *   sandbox   PID 1 of the lane's namespaces. It forks a space, and kills all when that ends.
  *   space     Owns the folder and the address space, which is dear to make and to fill. It starts
- *             worker after worker in it. */
+ *             worker after worker in it, and is their watcher. */
 #pragma once
 
 #include <signal.h>

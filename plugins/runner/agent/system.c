@@ -97,11 +97,11 @@ void close_descriptors(unsigned first, unsigned last) {
   }
 }
 
-void pin_task(pid_t task, unsigned cpu) {
+void pin_to_cpu(unsigned cpu) {
   cpu_set_t set;
   CPU_ZERO(&set);
   CPU_SET(cpu, &set);
-  sched_setaffinity(task, sizeof(set), &set);
+  sched_setaffinity(0, sizeof(set), &set);
 }
 
 void leave_supervisor(void) {

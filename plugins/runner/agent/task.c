@@ -32,18 +32,18 @@ static pid_t start(task_stack* stack, int flags, atomic_int* id, task_function* 
          locals + CONTROL_HEAD_BYTES);
   void** head = (void**)pointer;
   head[0] = head[SELF_WORD] = pointer;
-  return clone(function, pointer - locals, flags | CLONE_VM | CLONE_SETTLS, argument, id, pointer,
-               id);
+  flags |= CLONE_VM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
+  return clone(function, pointer - locals, flags, argument, id, pointer, id);
 }
 
 bool task_start_thread(task_stack* stack, atomic_int* id, task_function* function, void* argument) {
-  const int flags = CLONE_THREAD | CLONE_SIGHAND | CLONE_FS | CLONE_FILES | CLONE_SYSVSEM |
-                    CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
+  const int flags = CLONE_THREAD | CLONE_SIGHAND | CLONE_FS | CLONE_FILES | CLONE_SYSVSEM;
   return start(stack, flags, id, function, argument) > 0;
 }
 
-pid_t task_start_process(task_stack* stack, task_function* function, void* argument) {
-  return start(stack, SIGCHLD, NULL, function, argument);
+pid_t task_start_process(task_stack* stack, atomic_int* id, task_function* function,
+                         void* argument) {
+  return start(stack, SIGCHLD, id, function, argument);
 }
 
 void task_end_thread(void) {

@@ -17,7 +17,8 @@ typedef int task_function(void* argument);
 bool task_start_thread(task_stack* stack, atomic_int* id, task_function* function, void* argument);
 
 /* The child shares nothing but memory. Gives its id, or -1. */
-pid_t task_start_process(task_stack* stack, task_function* function, void* argument);
+pid_t task_start_process(task_stack* stack, atomic_int* id, task_function* function,
+                         void* argument);
 
 /* Ends the calling thread only. */
 _Noreturn void task_end_thread(void);

@@ -1,7 +1,11 @@
 #include "watcher.h"
 
+#include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "code.h"
@@ -14,6 +18,7 @@
 #define PATIENCE_UNINTERRUPTIBLE MILLISECONDS(250)
 #define FOR_EVER INT64_MAX
 #define SHORTEST_STALL MILLISECONDS(12)
+#define TIME_TO_DIE MILLISECONDS(40)
 
 /* In the order of how much reason they give to wait. */
 typedef enum activity { GONE, BLOCKED, UNINTERRUPTIBLE, RUNNING } activity;
@@ -23,28 +28,44 @@ typedef struct watcher {
   unsigned baton;  /* As last seen. */
   unsigned events; /* Likewise. */
   nanos waited;    /* Since the baton moved. */
+  pid_t process;
+  bool doomed;                      /* The process has to go. */
+  pid_t looked_up[MAX_THREADS + 1]; /* The tasks whose stat files are open. */
 } watcher;
 
-/* A thread that cannot be looked up counts as blocked, since the watcher has got the CPU. */
-static activity activity_of(const thread* thread) {
-  if (thread->id == 0) {
-    return GONE;
-  }
-  if (thread->starting) {
-    return RUNNING;
+/* The letter that /proc gives for a task's state. `place` tells which descriptor to keep. */
+static char state_of(watcher* self, pid_t task, ptrdiff_t place) {
+  const int fd = END_OF_INHERITED_FDS + (int)place;
+  if (self->looked_up[place] != task) {
+    char path[64];
+    snprintf(path, sizeof(path), "%d/task/%d/stat", self->process, task);
+    const int opened = openat(PROC_FD, path, O_RDONLY);
+    if (opened < 0) {
+      return '?';
+    }
+    dup2(opened, fd);
+    close(opened);
+    self->looked_up[place] = task;
   }
   char line[48] = "";
-  if (pread(thread_stat_fd(thread), line, sizeof(line) - 1, 0) <= 0) {
-    return BLOCKED;
+  const char* name_end = pread(fd, line, sizeof(line) - 1, 0) > 0 ? strrchr(line, ')') : NULL;
+  return name_end ? name_end[2] : '?';
+}
+
+/* A thread that cannot be looked up counts as blocked, since the watcher has got the CPU. */
+static activity activity_of(watcher* self, const thread* thread) {
+  const bool starting = thread->starting;
+  const pid_t id = thread->id;
+  if (id == 0 && !starting) {
+    return GONE;
   }
-  const char* name_end = strrchr(line, ')');
-  if (!name_end) {
-    return BLOCKED;
-  }
-  if (name_end[2] == 'R') {
+  const char state = id ? state_of(self, id, thread - self->worker->threads)
+                        : state_of(self, self->process, MAX_THREADS);
+  self->doomed |= state == 'T';
+  if (state == 'R' || starting || thread->id != id) {
     return RUNNING;
   }
-  return name_end[2] == 'D' || name_end[2] == 'I' ? UNINTERRUPTIBLE : BLOCKED;
+  return state == 'D' || state == 'I' ? UNINTERRUPTIBLE : BLOCKED;
 }
 
 static activity activity_of_all(watcher* self) {
@@ -52,14 +73,15 @@ static activity activity_of_all(watcher* self) {
   for (int i = 0; i < MAX_THREADS && most != RUNNING; i++) {
     const thread* each = &self->worker->threads[i];
     if (thread_is_busy(each)) {
-      most = larger(most, activity_of(each));
+      most = larger(most, activity_of(self, each));
     }
   }
   return most;
 }
 
 static bool nothing_moved(const watcher* self) {
-  return self->worker->baton == self->baton && self->worker->events == self->events;
+  return !self->doomed && self->worker->baton == self->baton &&
+         self->worker->events == self->events;
 }
 
 /* Sleeps until a thread stirs, and lets another lane have the CPU. */
@@ -96,14 +118,12 @@ static void appoint_leader(watcher* self) {
   worker* worker = self->worker;
   thread* next = worker_free_thread(worker);
   if (!next) {
-    end_process(0);
+    self->doomed = true;
+    return;
   }
   worker->leader = next;
   worker->baton = baton_moved(worker->baton, BATON_HELD);
-  if (!worker_order(next, ORDER_LEAD, worker->lane->cpu)) {
-    worker->residue.kinds |= RESIDUE_SPACE;
-    end_process(0);
-  }
+  worker_order(next, ORDER_LEAD, worker->lane->cpu);
 }
 
 static bool is_patient(const worker* worker) {
@@ -125,7 +145,7 @@ static void watch_call(watcher* self) {
   if (job->options.mode & SLUICE_MODE_UNTHREADED) {
     patience = FOR_EVER;
   }
-  if (!waited_enough(self, activity_of(leader), patience)) {
+  if (!waited_enough(self, activity_of(self, leader), patience)) {
     return;
   }
 
@@ -161,51 +181,105 @@ static void watch_vacancy(watcher* self) {
     return;
   }
   if (!closing && activity_of_all(self) != GONE) {
-    end_process(0);
+    self->doomed = true;
+  } else {
+    appoint_leader(self);
   }
-  appoint_leader(self);
 }
 
 /* The agent's own steps can block too: on a fault that userfaultfd holds, or in a close. */
 static void watch_leader(watcher* self) {
-  const activity activity = activity_of(self->worker->leader);
+  const activity activity = activity_of(self, self->worker->leader);
   if (self->worker->lane->state == LANE_IDLE) {
     return;
   }
   if (waited_enough(self, activity, PATIENCE_FOR_THE_AGENT)) {
-    end_process(0);
+    self->doomed = true;
   }
 }
 
-void watch(worker* worker) {
-  watcher self = {.worker = worker};
-  appoint_leader(&self);
-  sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
-  for (;;) {
-    if (worker->lane->state == LANE_IDLE) {
-      futex_wait(&worker->lane->state, LANE_IDLE, FUTEX_SCOPE_SHARED, 0);
-      self.waited = 0;
-    }
-    if (worker->baton != self.baton) {
-      self.waited = 0;
-    }
-    self.baton = worker->baton;
-    self.events = worker->events;
+static void look_again(watcher* self) {
+  if (self->worker->baton != self->baton) {
+    self->waited = 0;
+  }
+  self->baton = self->worker->baton;
+  self->events = self->worker->events;
+}
+
+static void sleep_while_idle(watcher* self) {
+  while (self->worker->lane->state == LANE_IDLE) {
+    futex_wait(&self->worker->lane->state, LANE_IDLE, FUTEX_SCOPE_SHARED, 0);
+    self->waited = 0;
+  }
+}
+
+static void watch(watcher* self) {
+  const worker* worker = self->worker;
+  while (!self->doomed && worker->id != 0) {
+    sleep_while_idle(self);
+    look_again(self);
     /* Even this class gets a small share of a busy CPU. */
     const uint64_t traced = trace_length(&worker->leader->trace);
     sched_yield();
-    if (!nothing_moved(&self) || trace_length(&worker->leader->trace) != traced) {
+    if (!nothing_moved(self) || worker->id == 0 || trace_length(&worker->leader->trace) != traced) {
       continue;
     }
-    switch (self.baton % BATON_STATES) {
+    switch (self->baton % BATON_STATES) {
       case BATON_IN_CALL:
-        watch_call(&self);
+        watch_call(self);
         break;
       case BATON_VACANT:
-        watch_vacancy(&self);
+        watch_vacancy(self);
         break;
       default:
-        watch_leader(&self);
+        watch_leader(self);
+    }
+  }
+}
+
+/* Gives the wait status. Programs can give this process other children too. */
+static int bury(watcher* self) {
+  enum { YIELDS_BEFORE_STALLING = 3 };
+  if (self->doomed) {
+    kill(self->process, SIGKILL);
+  }
+  self->doomed = false;
+  self->waited = 0;
+  for (unsigned tries = 0;; tries++) {
+    int status = 0;
+    const pid_t ended = waitpid(-1, &status, WNOHANG | __WALL);
+    if (ended == self->process || ended < 0) {
+      return status;
+    }
+    if (tries < YIELDS_BEFORE_STALLING) {
+      sched_yield();
+      continue;
+    }
+    kill(self->process, SIGKILL);
+    if (self->waited > TIME_TO_DIE) {
+      guest_release_stuck_tasks();
+    }
+    self->baton = self->worker->baton;
+    self->events = self->worker->events;
+    stall(self, larger(self->waited, SHORTEST_STALL));
+  }
+}
+
+static void end_stall(int signal) { (void)signal; }
+
+unsigned watch_workers(worker* worker) {
+  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = end_stall}, NULL);
+  sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+  for (;;) {
+    watcher self = {.worker = worker, .process = worker_start(worker)};
+    if (self.process < 0) {
+      return RESIDUE_SANDBOX;
+    }
+    watch(&self);
+    sleep_while_idle(&self);
+    const unsigned legacy = worker_legacy(worker, bury(&self));
+    if (legacy & (RESIDUE_SPACE | RESIDUE_SANDBOX)) {
+      return legacy;
     }
   }
 }

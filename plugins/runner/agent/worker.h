@@ -1,8 +1,8 @@
 /* The process that runs one program after another.
  *
  * One thread at a time is the leader: it takes jobs, makes their calls inline and cleans up. The
- * main thread makes no call. It is the watcher (watcher.c), which starts threads and passes the
- * lead on when a call blocks. */
+ * main thread only starts the others, so that they inherit nothing from a program. The watcher
+ * (watcher.h) passes the lead on when a call blocks. */
 #pragma once
 
 #include "board.h"
@@ -18,11 +18,9 @@ enum {
   PROC_FD,
   REMOTE_TRACE_FD,
   FIRST_TRACE_FD,
-  END_OF_INHERITED_FDS = FIRST_TRACE_FD + MAX_THREADS
+  END_OF_INHERITED_FDS = FIRST_TRACE_FD + MAX_THREADS,
+  OUTPUT_FD = END_OF_INHERITED_FDS
 };
-
-/* And those that it opens. */
-enum { OUTPUT_FD = END_OF_INHERITED_FDS, FIRST_STAT_FD };
 
 typedef struct call {
   const sluice_op_call* op;
@@ -37,11 +35,12 @@ enum { ORDER_NONE, ORDER_LEAD, ORDER_CALL };
 typedef struct thread {
   struct worker* worker;
   atomic_int id;
-  atomic_uint order; /* Stays set while a spent thread ends. */
+  atomic_uint order;  /* Stays set while a spent thread ends. */
+  atomic_bool wanted; /* The main thread is to start it. */
   atomic_bool starting;
   atomic_bool calling;
-  bool spent; /* A call has changed it, so it ends with its order. */
-  unsigned cpu;
+  bool spent;   /* A call has changed it, so it ends with its order. */
+  unsigned cpu; /* For its order. */
   trace trace;
   call call;
 } thread;
@@ -59,6 +58,8 @@ typedef struct worker {
   unsigned number;
   unsigned cpus;
 
+  atomic_int id; /* Of the main thread; 0 once that has ended. */
+  atomic_uint threads_wanted;
   atomic_uint baton;
   thread* _Atomic leader;
   _Atomic phase phase;
@@ -78,7 +79,7 @@ typedef struct worker {
   bool slot_is_set[SLUICE_MAX_SLOTS];
   uint64_t slots[SLUICE_MAX_SLOTS];
   feedback feedback;
-  task_stack watcher_stack;
+  task_stack main_stack;
   task_stack stacks[MAX_THREADS];
 } worker;
 
@@ -88,14 +89,17 @@ worker* worker_create(board* board, const kernel* kernel, unsigned number);
 /* Starts the process. It first finishes the job of the one before it. */
 pid_t worker_start(worker* self);
 
-/* The RESIDUE_ kinds that outlast a process which has ended with this wait status. */
-unsigned worker_legacy(const worker* self, int status);
+/* The RESIDUE_ kinds that a process which has ended with this wait status leaves. */
+unsigned worker_legacy(worker* self, int status);
+
+/* Goes on with the worker's phase, until the thread loses or gives up the lead. */
+void worker_lead(thread* self);
 
 /* A thread that has no order, or that does not exist; NULL if all are busy. */
 thread* worker_free_thread(worker* self);
 
 /* Wakes or starts a free thread. */
-bool worker_order(thread* thread, unsigned order, unsigned cpu);
+void worker_order(thread* thread, unsigned order, unsigned cpu);
 
 /* While a lane is stalled, another may use its CPU. Ending tells whether it was. */
 void worker_begin_stall(worker* self, nanos start, nanos span);
@@ -104,15 +108,13 @@ bool worker_end_stall(worker* self);
 /* Tells the watcher that things have moved. */
 void worker_stir(worker* self);
 
+/* Names the calling thread after the job. */
+void worker_name_thread(const worker* self);
+
 void ring_doorbell(void);
 
 static inline bool thread_is_busy(const thread* self) {
-  return self->order != ORDER_NONE && self->id != 0;
-}
-
-/* Of the thread's stat file in /proc. */
-static inline int thread_stat_fd(const thread* self) {
-  return FIRST_STAT_FD + (int)(self - self->worker->threads);
+  return self->order != ORDER_NONE && (self->starting || self->id != 0);
 }
 
 static inline unsigned baton_moved(unsigned baton, unsigned state) {
