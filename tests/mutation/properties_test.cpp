@@ -125,6 +125,28 @@ TEST(Properties, EveryBundledCallCanBeGenerated) {
   }
 }
 
+TEST(Properties, NetfilterHooksAndAlgorithmNamesAreFilledIn) {
+  SLUICE_NEEDS_SHARED();
+  const auto target = load_set(testing::shared_dir() / "syzkaller/descriptions-2025-01");
+  const Mutator mutator(*target, all_calls_of(*target));
+  Random random(3);
+  std::string binds;
+  int tables = 0;
+  for (int i = 0; i < 10; ++i) {
+    binds += prog::to_text(mutator.generate(random, 1, target->call("bind$alg")));
+    const Program program =
+        mutator.generate(random, 1, target->call("setsockopt$IPT_SO_SET_REPLACE"));
+    if (const prog::Arg* value = program[program.size() - 1].args[3].pointee()) {
+      // LOCAL_OUT is a hook of every table. Its underflow is the policy after the rules.
+      const prog::Arg& table = value->inner[0];
+      EXPECT_EQ(table.inner[4 + 5 + 3].value, table.inner.back().inner[0].size());
+      ++tables;
+    }
+  }
+  EXPECT_GT(tables, 0);
+  EXPECT_NE(binds.find("'skcipher\\x00'"), std::string::npos) << binds;
+}
+
 TEST(Properties, ASeedDecidesThePrograms) {
   const auto target = load_set(bundled_set());
   const auto programs_from = [&](uint64_t seed) {

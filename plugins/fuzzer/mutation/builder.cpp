@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "netfilter_tables.hpp"
 #include "sluice/prog/walk.hpp"
 #include "values.hpp"
 
@@ -188,6 +189,7 @@ void Builder::place(Arg& value) {
 }
 
 void Builder::finish(Call& call) {
+  link_netfilter_tables(call);
   if (!call.syscall->has_conditions) {
     prog::finish_call(knowledge_.target, call);
     return;

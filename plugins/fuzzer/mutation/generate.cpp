@@ -1,5 +1,6 @@
 // New values. A call is refused if any one of its arguments is wrong, so nearly all calls get only
 // plausible ones, and mutation tries the others one at a time.
+#include "algorithms.hpp"
 #include "bytes.hpp"
 #include "integers.hpp"
 #include "sluice/prog/walk.hpp"
@@ -195,6 +196,7 @@ class ValueGenerator {
     for (const prog::Field& field : arg.type->fields) {
       arg.inner.push_back(value(*field.type, prog::dir_of(field, arg.dir)));
     }
+    name_algorithm(random_, arg);
   }
 
   void choice(Arg& arg) {
