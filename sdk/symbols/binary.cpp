@@ -9,7 +9,7 @@
 namespace sluice::symbols {
 
 Binary::Binary(const std::filesystem::path& path)
-    : path_(path), elf_(std::make_unique<Elf>(path)) {}
+    : path_(path), elf_(std::make_unique<ElfFile>(path)) {}
 Binary::Binary(Binary&&) noexcept = default;
 Binary::~Binary() = default;
 
@@ -39,9 +39,9 @@ std::vector<Frame> Binary::frames(uint64_t address) { return dwarf().frames(addr
 std::string Binary::root_of(std::string_view file) { return dwarf().root_of(file); }
 std::string Binary::build_folder() { return dwarf().build_folder(); }
 
-Dwarf& Binary::dwarf() {
+DebugInfo& Binary::dwarf() {
   if (!dwarf_) {
-    dwarf_ = std::make_unique<Dwarf>(path_, *elf_);
+    dwarf_ = std::make_unique<DebugInfo>(path_, *elf_);
   }
   return *dwarf_;
 }

@@ -11,7 +11,7 @@ constexpr size_t kLongestBlock = 4096;
 
 }  // namespace
 
-Decoder::Decoder(const Elf& elf) : elf_(elf), points_(elf.coverage_points()) {
+Decoder::Decoder(const ElfFile& elf) : elf_(elf), points_(elf.coverage_points()) {
   if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle_) != CS_ERR_OK) {
     throw std::runtime_error("Capstone: it cannot decode x86-64; install a build that can");
   }

@@ -9,7 +9,7 @@ namespace sluice::symbols {
 
 class Decoder {
  public:
-  explicit Decoder(const Elf& elf);
+  explicit Decoder(const ElfFile& elf);
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
   ~Decoder();
@@ -19,7 +19,7 @@ class Decoder {
  private:
   bool decode(uint64_t address);
 
-  const Elf& elf_;
+  const ElfFile& elf_;
   std::vector<uint64_t> points_;
   csh handle_ = 0;
   cs_insn* instruction_ = nullptr;

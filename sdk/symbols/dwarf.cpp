@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <tuple>
 
 namespace sluice::symbols {
 namespace {
@@ -45,8 +46,8 @@ void NestedRanges::add(Dwarf_Die& die, int number) {
 }
 
 void NestedRanges::finish() {
-  std::ranges::stable_sort(ranges_, [](const Range& a, const Range& b) {
-    return a.low != b.low ? a.low < b.low : a.high > b.high;
+  std::ranges::sort(ranges_, [](const Range& a, const Range& b) {
+    return std::tie(a.low, b.high, a.number) < std::tie(b.low, a.high, b.number);
   });
   for (int i = 0; i < std::ssize(ranges_); ++i) {
     int outer = i - 1;
@@ -65,12 +66,12 @@ int NestedRanges::innermost(uint64_t address) const {
   return at == kNone ? kNone : ranges_[at].number;
 }
 
-Dwarf::Dwarf(const std::filesystem::path& path, const Elf& elf)
+DebugInfo::DebugInfo(const std::filesystem::path& path, const ElfFile& elf)
     : session_(dwfl_begin(&kOffline), dwfl_end) {
   Dwfl_Module* module = dwfl_report_offline(session_.get(), "", path.c_str(), -1);
   dwfl_report_end(session_.get(), nullptr, nullptr);
   Dwarf_Addr bias = 0;
-  ::Dwarf* dwarf = dwfl_module_getdwarf(module, &bias);
+  Dwarf* dwarf = dwfl_module_getdwarf(module, &bias);
   if (dwarf == nullptr) {
     return;
   }
@@ -89,7 +90,7 @@ Dwarf::Dwarf(const std::filesystem::path& path, const Elf& elf)
   unit_ranges_.finish();
 }
 
-void Dwarf::read_scopes(Unit& unit, Dwarf_Die& parent, int caller, int depth) {
+void DebugInfo::read_scopes(Unit& unit, Dwarf_Die& parent, int caller, int depth) {
   Dwarf_Die die;
   if (depth > kDeepestNesting || dwarf_child(&parent, &die) != 0) {
     return;
@@ -109,7 +110,7 @@ void Dwarf::read_scopes(Unit& unit, Dwarf_Die& parent, int caller, int depth) {
   } while (dwarf_siblingof(&die, &die) == 0);
 }
 
-std::vector<Frame> Dwarf::frames(uint64_t address) {
+std::vector<Frame> DebugInfo::frames(uint64_t address) {
   const auto shift = std::ranges::find_if(
       shifts_, [&](const Shift& s) { return address - s.section.address < s.section.size; });
   if (shift == shifts_.end()) {
@@ -143,7 +144,7 @@ std::vector<Frame> Dwarf::frames(uint64_t address) {
   return frames;
 }
 
-Frame Dwarf::call_site(Unit& unit, Dwarf_Die& call) {
+Frame DebugInfo::call_site(Unit& unit, Dwarf_Die& call) {
   Dwarf_Files* files = nullptr;
   dwarf_getsrcfiles(&unit.die, &files, nullptr);
   const char* file =
@@ -151,7 +152,7 @@ Frame Dwarf::call_site(Unit& unit, Dwarf_Die& call) {
   return {{}, absolute(unit, file), static_cast<uint32_t>(number_attribute(call, DW_AT_call_line))};
 }
 
-std::string_view Dwarf::absolute(Unit& unit, const char* file) {
+std::string_view DebugInfo::absolute(Unit& unit, const char* file) {
   const auto [entry, added] = path_of_.try_emplace(file);
   if (added && file != nullptr) {
     const std::filesystem::path folder = text_attribute(unit.die, DW_AT_comp_dir);
@@ -160,7 +161,7 @@ std::string_view Dwarf::absolute(Unit& unit, const char* file) {
   return entry->second;
 }
 
-std::string Dwarf::root_of(std::string_view file) {
+std::string DebugInfo::root_of(std::string_view file) {
   for (Unit& unit : units_) {
     const std::string_view path = absolute(unit, dwarf_diename(&unit.die));
     if (path.ends_with(file)) {
@@ -170,7 +171,7 @@ std::string Dwarf::root_of(std::string_view file) {
   return {};
 }
 
-std::string Dwarf::build_folder() {
+std::string DebugInfo::build_folder() {
   return empty() ? "" : std::string(text_attribute(units_.front().die, DW_AT_comp_dir));
 }
 

@@ -15,7 +15,7 @@ class NestedRanges {
  public:
   static constexpr int kNone = -1;
 
-  // Of equal ranges, add the outer first.
+  // Of equal ranges, the one with the lower number is the outer.
   void add(Dwarf_Die& die, int number);
   void finish();
   int innermost(uint64_t address) const;
@@ -31,9 +31,9 @@ class NestedRanges {
   std::vector<Range> ranges_;
 };
 
-class Dwarf {
+class DebugInfo {
  public:
-  Dwarf(const std::filesystem::path& path, const Elf& elf);
+  DebugInfo(const std::filesystem::path& path, const ElfFile& elf);
 
   bool empty() const { return units_.empty(); }
   std::vector<Frame> frames(uint64_t address);
@@ -55,7 +55,7 @@ class Dwarf {
     NestedRanges ranges;
   };
   struct Shift {
-    Elf::Section section;
+    ElfFile::Section section;
     uint64_t by;
   };
 

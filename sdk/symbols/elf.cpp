@@ -16,7 +16,7 @@ constexpr std::string_view kHook = "__sanitizer_cov_trace_pc";
 constexpr char kCallOpcode = '\xe8';  // Followed by 32 bits, relative to the next instruction.
 constexpr size_t kCallSize = 5;
 
-::Elf* begin_reading(int fd) {
+Elf* begin_reading(int fd) {
   elf_version(EV_CURRENT);
   return elf_begin(fd, ELF_C_READ_MMAP, nullptr);
 }
@@ -25,7 +25,7 @@ std::string_view text_or_empty(const char* text) { return text != nullptr ? text
 
 }  // namespace
 
-Elf::Elf(const std::filesystem::path& path)
+ElfFile::ElfFile(const std::filesystem::path& path)
     : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)), elf_(begin_reading(file_.get()), elf_end) {
   GElf_Ehdr header;
   if (!elf_ || gelf_getehdr(elf_.get(), &header) == nullptr || header.e_machine != EM_X86_64) {
@@ -43,7 +43,7 @@ Elf::Elf(const std::filesystem::path& path)
   }
 }
 
-void Elf::read_headers() {
+void ElfFile::read_headers() {
   size_t names = 0;
   elf_getshdrstrndx(elf_.get(), &names);
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
@@ -58,7 +58,7 @@ void Elf::read_headers() {
 
 // As layout_sections() in kernel/module/main.c does: in the order of the file, with init code
 // apart.
-void Elf::place_code() {
+void ElfFile::place_code() {
   uint64_t next = 0;
   for (const bool init : {false, true}) {
     for (const Header& header : headers_) {
@@ -77,7 +77,7 @@ void Elf::place_code() {
   }
 }
 
-void Elf::read_symbols() {
+void ElfFile::read_symbols() {
   const auto table = std::ranges::find(headers_, SHT_SYMTAB, &Header::sh_type);
   if (table == headers_.end()) {
     return;
@@ -97,10 +97,10 @@ void Elf::read_symbols() {
       functions_.push_back({name, base + symbol.st_value, symbol.st_size});
     }
   }
-  std::ranges::stable_sort(functions_, {}, &Function::address);
+  std::ranges::sort(functions_, {}, &Function::address);
 }
 
-void Elf::read_module_name() {
+void ElfFile::read_module_name() {
   const auto header = std::ranges::find(headers_, ".modinfo", &Header::name);
   const std::string info = '\0' + std::string(header == headers_.end() ? "" : bytes(header->index));
   constexpr std::string_view kKey("\0name=", 6);
@@ -109,11 +109,11 @@ void Elf::read_module_name() {
   }
 }
 
-Elf_Data* Elf::data(size_t section) const {
+Elf_Data* ElfFile::data(size_t section) const {
   return elf_getdata(elf_getscn(elf_.get(), section), nullptr);
 }
 
-std::string_view Elf::bytes(size_t section) const {
+std::string_view ElfFile::bytes(size_t section) const {
   const Elf_Data* content = data(section);
   if (content == nullptr || content->d_buf == nullptr) {
     return {};
@@ -121,7 +121,7 @@ std::string_view Elf::bytes(size_t section) const {
   return {static_cast<const char*>(content->d_buf), content->d_size};
 }
 
-std::string_view Elf::code_at(uint64_t address) const {
+std::string_view ElfFile::code_at(uint64_t address) const {
   for (const auto& [index, section] : code_) {
     if (const std::string_view code = bytes(index); address - section.address < code.size()) {
       return code.substr(address - section.address);
@@ -130,7 +130,7 @@ std::string_view Elf::code_at(uint64_t address) const {
   return {};
 }
 
-std::string Elf::build_id() const {
+std::string ElfFile::build_id() const {
   const void* id = nullptr;
   const ssize_t size = dwelf_elf_gnu_build_id(elf_.get(), &id);
   std::string hex;
@@ -140,7 +140,7 @@ std::string Elf::build_id() const {
   return hex;
 }
 
-std::vector<uint64_t> Elf::coverage_points() const {
+std::vector<uint64_t> ElfFile::coverage_points() const {
   std::vector<uint64_t> points;
   if (hook_symbol_ != 0 && module_) {
     find_relocated_calls(points);
@@ -152,7 +152,7 @@ std::vector<uint64_t> Elf::coverage_points() const {
 }
 
 // No disassembly is needed: other bytes would have to spell this one distance of 2^32.
-void Elf::find_linked_calls(std::vector<uint64_t>& points) const {
+void ElfFile::find_linked_calls(std::vector<uint64_t>& points) const {
   for (const auto& [index, section] : code_) {
     const std::string_view code = bytes(index);
     for (size_t at = code.find(kCallOpcode); at < code.size() && code.size() - at >= kCallSize;
@@ -167,7 +167,7 @@ void Elf::find_linked_calls(std::vector<uint64_t>& points) const {
   }
 }
 
-void Elf::find_relocated_calls(std::vector<uint64_t>& points) const {
+void ElfFile::find_relocated_calls(std::vector<uint64_t>& points) const {
   for (const Header& header : headers_) {
     const auto section = code_.find(header.sh_info);
     if (header.sh_type != SHT_RELA || section == code_.end()) {

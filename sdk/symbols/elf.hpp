@@ -10,14 +10,14 @@
 
 namespace sluice::symbols {
 
-class Elf {
+class ElfFile {
  public:
   struct Section {
     uint64_t address = 0;
     uint64_t size = 0;
   };
 
-  explicit Elf(const std::filesystem::path& path);
+  explicit ElfFile(const std::filesystem::path& path);
 
   const std::string& name() const { return name_; }
   std::string build_id() const;
@@ -45,7 +45,7 @@ class Elf {
   void find_relocated_calls(std::vector<uint64_t>& points) const;
 
   Descriptor file_;
-  std::unique_ptr<::Elf, decltype(&elf_end)> elf_;
+  std::unique_ptr<Elf, decltype(&elf_end)> elf_;
   bool module_ = false;
   std::string name_ = "vmlinux";
   std::vector<Header> headers_;

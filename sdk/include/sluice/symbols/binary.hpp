@@ -25,8 +25,8 @@ struct Frame {
   uint32_t line = 0;
 };
 
-class Elf;
-class Dwarf;
+class ElfFile;
+class DebugInfo;
 class Decoder;
 
 // Addresses in vmlinux are those it was linked at. In a module they count from the start of its
@@ -62,11 +62,11 @@ class Binary {
   std::string build_folder();
 
  private:
-  Dwarf& dwarf();
+  DebugInfo& dwarf();
 
   std::filesystem::path path_;
-  std::unique_ptr<Elf> elf_;
-  std::unique_ptr<Dwarf> dwarf_;
+  std::unique_ptr<ElfFile> elf_;
+  std::unique_ptr<DebugInfo> dwarf_;
   std::unique_ptr<Decoder> decoder_;
 };
 
