@@ -9,8 +9,9 @@ namespace {
 // After this long, a request goes even to a machine that it avoids.
 constexpr std::chrono::seconds kAvoidPatience(2);
 constexpr size_t kMaxParked = 128;
-// Taken while no machine serves, so that a lease is seen before a fresh machine is used up.
-constexpr size_t kLookahead = 8;
+// Taken after each wake-up while no machine serves, so that a request for a lease is seen before a
+// fresh machine is used up.
+constexpr size_t kLookahead = 4;
 constexpr size_t kMaxLeases = 4096;
 constexpr size_t kPullsPerRound = 512;
 
@@ -24,6 +25,7 @@ Dispatcher::Dispatcher(Context& context, Source& source, size_t slots, std::func
       enlisted_(slots) {
   const auto wake = [this] {
     dry_ = false;
+    looked_ahead_ = 0;
     schedule();
   };
   source_.listen({wake, [this, wake](std::string_view /*report*/) {
@@ -91,13 +93,22 @@ void Dispatcher::deal() {
   std::ranges::sort(fed);
   std::for_each(fed.begin(), std::unique(fed.begin(), fed.end()), std::mem_fn(&Session::flush));
 
-  for (Request request; serving_ == 0 && parked_.size() < kLookahead && (request = pull());) {
-    park(std::move(request));
-  }
+  look_ahead();
   if (pulls_left_ == 0) {
     schedule();
   }
   dealt_();
+}
+
+void Dispatcher::look_ahead() {
+  for (; serving_ == 0 && looked_ahead_ < kLookahead && parked_.size() < kMaxParked;
+       ++looked_ahead_) {
+    Request request = pull();
+    if (!request) {
+      break;
+    }
+    park(std::move(request));
+  }
 }
 
 Request Dispatcher::take_for(uint32_t slot) {

@@ -35,6 +35,7 @@ class Dispatcher {
   };
 
   void deal();
+  void look_ahead();
   void enlist(Session& session);
   Request take_for(uint32_t slot);
   Request pull();
@@ -51,6 +52,7 @@ class Dispatcher {
   std::deque<Parked> parked_;
   std::deque<Request> leases_;
   size_t pulls_left_ = 0;
+  size_t looked_ahead_ = 0;
   bool dry_ = false;
   bool ended_ = false;
   bool scheduled_ = false;
