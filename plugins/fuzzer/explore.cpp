@@ -64,7 +64,8 @@ Trial Explore::mutated() {
   Seed seed = lab_.knowledge.seeds.draw(random);
   size_t credited = pick_call(random, seed.credited);
   const prog::Syscall* subject = seed.program[credited].syscall;
-  const size_t length = std::max(lab_.config.length, seed.program.size() + 2);
+  const size_t length =
+      std::clamp<size_t>(seed.program.size() + 2, lab_.config.length, SLUICE_MAX_CALLS);
   Trial trial{.program = std::move(seed.program), .origin = {.seed = seed.id}};
 
   for (size_t step = 0; step < kMaxSteps && trial.program.size() < length; ++step) {
@@ -77,9 +78,8 @@ Trial Explore::mutated() {
       aim.call = credited;
     }
     if (aim.call && changes_arguments(op) && !trial.mutations.empty()) {
-      const auto copy =
-          lab_.knowledge.mutator.mutate(random, trial.program, Operator::duplicate, aim);
-      aim.call = copy ? copy->call : credited;
+      aim.call = random.between(credited + 1, trial.program.size());
+      trial.program.insert(*aim.call, mutation::copy_of(trial.program[credited]));
     }
     const Seed other = op == Operator::splice ? lab_.knowledge.seeds.draw(random) : Seed{};
     aim.other = other.program.empty() ? nullptr : &other.program;

@@ -1,7 +1,6 @@
 #include "hints.hpp"
 
 #include "explore.hpp"
-#include "sluice/prog/walk.hpp"
 
 namespace sluice::fuzzer {
 namespace {
@@ -9,13 +8,6 @@ namespace {
 constexpr size_t kHintsForCall = 24;
 // Changed copies of a call that share one run of the calls before it.
 constexpr size_t kHintsInProgram = 8;
-
-// A call that can stand beside its original: it defines none of the same results.
-prog::Call twin_of(prog::Call call) {
-  call.result = 0;
-  prog::each_arg(call, [](prog::Arg& arg) { arg.defines = 0; });
-  return call;
-}
 
 }  // namespace
 
@@ -77,7 +69,7 @@ void Hints::try_hints(Executor& lane, const Seed& seed, size_t call,
     if (trial.program.size() < SLUICE_MAX_CALLS) {
       prog::Program changed = seed.program;
       mutation::apply(hint, changed);
-      trial.program.insert(call++, twin_of(changed[hint.call]));
+      trial.program.insert(call++, mutation::copy_of(changed[hint.call]));
     }
   }
   lane.submit(lab_.launch(std::move(trial)));

@@ -7,6 +7,7 @@ namespace {
 
 constexpr size_t kMaxAwaitingSeeds = 1 << 16;
 constexpr size_t kMaxAwaitingPrograms = 16;
+constexpr double kMaxBlame = 100;  // Usual runs.
 
 template <class T>
 void push_bounded(std::deque<T>& queue, T item, size_t limit) {
@@ -84,9 +85,11 @@ Future<Outcome> Lab::run(Executor& lane, Trial trial) {
 
 void Lab::account(const Outcome& outcome, Stage stage, const Origin& origin) {
   knowledge.novelty.tick();
-  scheduler.charge(stage, origin, outcome.micros());
+  // A guest's own stall, or a busy host, must not bury an innocent seed or call for good.
+  const double micros = std::min<double>(outcome.micros(), kMaxBlame * scheduler.usual_micros());
+  scheduler.charge(stage, origin, micros);
   if (outcome.ok() && stage != Stage::faults) {
-    knowledge.ledger.record(outcome);
+    knowledge.ledger.record(outcome, micros);
     knowledge.mutator.observe(outcome.program(), outcome.calls());
   }
 }

@@ -45,7 +45,7 @@ Ledger::Ledger(const prog::Target& target, const prog::CallSet& enabled, mutatio
   reweigh();
 }
 
-void Ledger::record(const Outcome& outcome) {
+void Ledger::record(const Outcome& outcome, double micros) {
   for (size_t call = 0; call < outcome.calls().size(); ++call) {
     const sluice_call_result& result = outcome.at(call);
     Account& account = (*this)[*outcome.program()[call].syscall];
@@ -63,7 +63,7 @@ void Ledger::record(const Outcome& outcome) {
   // Other modes have costs of their own, which are no call's fault.
   if ((outcome.options().mode & (SLUICE_MODE_CLEAN | SLUICE_MODE_PATIENT)) == 0 &&
       outcome.options().repeat_ms == 0) {
-    share_time(outcome);
+    share_time(outcome, micros);
   }
   // In step with the number of calls, which keeps the cost for one execution logarithmic.
   if (++programs_ % (16 + enabled_.size() / 8) == 0) {
@@ -73,7 +73,7 @@ void Ledger::record(const Outcome& outcome) {
 
 // Only the whole program is timed. Sharing its time by what each call is believed to cost makes
 // the beliefs converge, as calls meet in ever new company.
-void Ledger::share_time(const Outcome& outcome) {
+void Ledger::share_time(const Outcome& outcome, double micros) {
   const Yield assumed = prior();
   std::array<double, SLUICE_MAX_CALLS> believed{};
   double total = 0;
@@ -84,9 +84,9 @@ void Ledger::share_time(const Outcome& outcome) {
     total += believed[call];
   }
   for (size_t call = 0; call < outcome.calls().size(); ++call) {
-    const double micros = (outcome.micros() + 1.0) * believed[call] / total;
-    (*this)[*outcome.program()[call].syscall].yield.charge(micros);
-    typical_.charge(micros);
+    const double share = (micros + 1) * believed[call] / total;
+    (*this)[*outcome.program()[call].syscall].yield.charge(share);
+    typical_.charge(share);
   }
 }
 

@@ -34,7 +34,7 @@ class Ledger {
   const std::vector<const prog::Syscall*>& enabled() const { return enabled_; }
 
   // Counts the results, and shares the guest's time among the calls.
-  void record(const Outcome& outcome);
+  void record(const Outcome& outcome, double micros);
   // The share of programs that hold the call, roughly.
   double frequency(const prog::Syscall& syscall) const;
   // Makes the past count for less.
@@ -51,7 +51,7 @@ class Ledger {
   std::map<std::string, corpus::CallStats> stats() const;
 
  private:
-  void share_time(const Outcome& outcome);
+  void share_time(const Outcome& outcome, double micros);
   Yield prior() const;
   void reweigh();
 

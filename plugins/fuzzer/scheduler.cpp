@@ -56,11 +56,11 @@ Scheduler::Scheduler(Context& context, Knowledge& knowledge)
   reweigh_operators();
 }
 
-void Scheduler::charge(Stage stage, const Origin& origin, uint32_t micros) {
+void Scheduler::charge(Stage stage, const Origin& origin, double micros) {
   StageAccount& runner = stages_[index_of(stage)];
   runner.own.charge(micros);
   ++*runner.runs;
-  *runner.micros += micros;
+  *runner.micros += static_cast<int64_t>(micros);
   account(origin, {.micros = micros + 1.0, .runs = stage == origin.stage ? 1.0 : 0.0});
   if (++runs_ == next_fade_) {
     fade();

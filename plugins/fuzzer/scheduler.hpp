@@ -26,7 +26,7 @@ class Scheduler {
   Scheduler(Context& context, Knowledge& knowledge);
 
   // For a run that `stage` made on behalf of `origin`: a triage is part of a finding's price.
-  void charge(Stage stage, const Origin& origin, uint32_t micros);
+  void charge(Stage stage, const Origin& origin, double micros);
   void reward(const Origin& origin, double gain);
 
   // The guest time of an average run, and what the campaign has lately paid for this much signal.
