@@ -49,8 +49,7 @@ std::string algorithm_name(Random& random, const AlgorithmClass& wanted) {
 }
 
 void set_name(prog::Arg* field, std::string name) {
-  if (field != nullptr && field->kind() == prog::Kind::buffer && field->dir != prog::Dir::out &&
-      field->type->strings.empty()) {
+  if (field != nullptr && field->kind() == prog::Kind::buffer && field->dir != prog::Dir::out) {
     name.resize(field->type->varlen ? name.size() + 1 : field->type->size);
     field->data = std::move(name);
   }
