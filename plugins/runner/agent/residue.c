@@ -141,20 +141,19 @@ static unsigned judge_ptrace(const finished_call* call) {
   return judge_task(call, (pid_t)call->arguments[1]);
 }
 
-static unsigned judge_priority_of(const finished_call* call, int process, int user) {
-  const int which = (int)call->arguments[0];
-  if (which == user) {
-    return RESIDUE_SANDBOX;
-  }
-  return judge_task(call, (pid_t)call->arguments[1]) | (which == process ? 0 : RESIDUE_PROCESS);
+/* A user or a group includes the sandbox's own processes, but a new worker resets what it inherits.
+ */
+static unsigned judge_priority_of(const finished_call* call, int process) {
+  const bool of_itself = (int)call->arguments[0] == process && (pid_t)call->arguments[1] == 0;
+  return of_itself ? RESIDUE_THREAD : RESIDUE_PROCESS;
 }
 
 static unsigned judge_setpriority(const finished_call* call) {
-  return judge_priority_of(call, PRIO_PROCESS, PRIO_USER);
+  return judge_priority_of(call, PRIO_PROCESS);
 }
 
 static unsigned judge_ioprio_set(const finished_call* call) {
-  return judge_priority_of(call, IOPRIO_WHO_PROCESS, IOPRIO_WHO_USER);
+  return judge_priority_of(call, IOPRIO_WHO_PROCESS);
 }
 
 static unsigned judge_prlimit(const finished_call* call) {

@@ -1,8 +1,11 @@
 #include "worker.h"
 
+#include <linux/ioprio.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -114,6 +117,8 @@ static void start_wanted_threads(worker* self) {
 static int run_main_thread(void* argument) {
   worker* self = argument;
   sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+  setpriority(PRIO_PROCESS, 0, 0);
+  syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, 0);
   signal(SIGCHLD, SIG_DFL);
   close_descriptors(END_OF_INHERITED_FDS, GUEST_FD_LIMIT);
   setpgid(0, 0);
