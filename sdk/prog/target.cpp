@@ -1,5 +1,7 @@
 #include "sluice/prog/target.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -130,6 +132,7 @@ std::vector<DescriptionFile> read_descriptions(std::span<const std::string> path
     for (const fs::path& file :
          description_files(path == bundled ? prefix + "/share/sluice/descriptions" : path)) {
       std::string text = read_text_file(file, kMaxDescriptionFileSize);
+      text.shrink_to_fit();
       std::error_code error;
       if (const fs::path real = fs::canonical(file, error); error || seen.insert(real).second) {
         files.push_back({file.string(), std::move(text)});
@@ -140,7 +143,10 @@ std::vector<DescriptionFile> read_descriptions(std::span<const std::string> path
 }
 
 std::shared_ptr<Target> load_target(std::span<const std::string> paths, const std::string& prefix) {
-  return compile_target(read_descriptions(paths, prefix));
+  auto target = compile_target(read_descriptions(paths, prefix));
+  malloc_trim(
+      0);  // The syntax took half as much again as the Target, and lies in holes of the heap.
+  return target;
 }
 
 }  // namespace sluice::prog

@@ -1,3 +1,4 @@
+// The types that the language has built in.
 #include <algorithm>
 #include <array>
 
@@ -122,51 +123,6 @@ Type& TypeBuilder::build_builtin(const Builtin& builtin, const Term& term, unsig
   }
   (this->*builtin.build)({term, args, type});
   return type;
-}
-
-const Type& TypeBuilder::build(const Term& written, unsigned argument_size, bool is_field) {
-  const bool is_word = written.args.empty() && written.parts.empty();
-  if (const auto known = is_word ? plain_.find(written.text) : plain_.end();
-      known != plain_.end()) {
-    return *known->second;
-  }
-  if (++depth_ > kMaxTypeNesting) {
-    fail(written, "types nest deeper than the limit of {}; put a pointer between them",
-         kMaxTypeNesting);
-  }
-  scope_.sources().charge(written.text, sizeof(Type));
-  const Term term = scope_.expand(written, argument_size != 0);
-  const Type* type = nullptr;
-  if (const Builtin* builtin = find_builtin(term.text)) {
-    type = &build_builtin(*builtin, term, argument_size);
-  } else if (const Declaration* declaration = scope_.find_type(term.text)) {
-    type = declaration->form == Declaration::Form::resource ? &build_resource(term)
-                                                            : &build_record(*declaration, term);
-  } else {
-    scope_.fail_unknown_type(term);
-  }
-  if (type->bit_length != 0 && !is_field) {
-    fail(written, "only a field of a struct can be a bitfield; remove the ':'");
-  }
-  if (is_word && term.args.empty() && term.parts.empty()) {
-    plain_.emplace(written.text, type);
-  }
-  --depth_;
-  return *type;
-}
-
-TypeBuilder::TypeBuilder(Scope& scope, Target::Contents& contents)
-    : scope_(scope), contents_(contents) {
-  for (const FileSyntax& file : scope.files()) {
-    for (const Declaration& declaration : file.declarations) {
-      if (find_builtin(declaration.name) != nullptr &&
-          scope.find_type(declaration.name) == &declaration) {
-        scope.sources().fail(declaration.name, "{} is a built-in type; choose another name",
-                             declaration.name);
-      }
-    }
-  }
-  declare_resources();
 }
 
 void TypeBuilder::set_base(Type& type, const Term& base) {

@@ -65,29 +65,6 @@ Type& TypeBuilder::build_resource(const Term& term) {
   return type;
 }
 
-const Type& TypeBuilder::build_argument(const Term& term, unsigned size) {
-  const Type& type = build(term, size, false);
-  const auto in_register = [](const Type& option) {
-    return (option.kind <= Kind::vma && option.kind != Kind::checksum &&
-            option.format <= Format::big_endian);
-  };
-  if (type.kind == Kind::choice
-          ? !std::ranges::all_of(type.fields, [&](auto& field) { return in_register(*field.type); })
-          : !in_register(type)) {
-    fail(term, "{} does not fit in a register; pass ptr[in, ...] to it", term.text);
-  }
-  return type;
-}
-
-void TypeBuilder::finish() {
-  while (!open_pointers_.empty()) {
-    const auto [pointer, term] = open_pointers_.back();
-    open_pointers_.pop_back();
-    pointer->element = &build(term);
-    scope_.accept_guesses(0);
-  }
-}
-
 void TypeBuilder::check_names(std::span<const FieldSyntax> fields) {
   std::vector<std::string_view> names;
   names.reserve(fields.size());

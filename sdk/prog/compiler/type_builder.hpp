@@ -1,8 +1,9 @@
-// Turns terms into types, on demand. builtin_types.cpp and records.cpp hold the two halves.
+// Turns terms into types, on demand. The methods for each kind are in builtin_types.cpp and
+// records.cpp.
 #pragma once
 
+#include <array>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "compiler/layout.hpp"
 #include "compiler/scope.hpp"
@@ -31,10 +32,18 @@ class TypeBuilder {
     Type& type;
   };
   struct Builtin;
+  using ScalarKey = std::array<uint64_t, 6>;
+  struct ScalarHash {
+    size_t operator()(const ScalarKey& key) const {
+      return std::hash<std::string_view>()(
+          {reinterpret_cast<const char*>(key.data()), sizeof(key)});
+    }
+  };
 
   static const Builtin* find_builtin(std::string_view name);
   const Type& build(const Term& written, unsigned argument_size, bool is_field);
   Type& build_builtin(const Builtin& builtin, const Term& term, unsigned argument_size);
+  const Type& share(Type& fresh);
   Type& build_resource(const Term& term);
   void set_base(Type& type, const Term& base);
   void set_flags(Type& type, const Term& name);
@@ -83,6 +92,7 @@ class TypeBuilder {
   std::vector<Term> resource_bases_;  // By Resource::id: the integer type beneath.
   // Types of a single word, such as int32 and fd, which make up most uses.
   std::unordered_map<std::string_view, const Type*> plain_;
+  std::unordered_map<ScalarKey, const Type*, ScalarHash> scalars_;
 };
 
 }  // namespace sluice::prog
