@@ -27,6 +27,7 @@ std::vector<Request> requests_for(Context& context, const Candidate& candidate) 
   const auto share = candidate.patience.repeat / candidate.programs.size();
   options.repeat_ms = share < kShortestRepeat ? 0 : share.count();
   std::vector<Request> requests;
+  requests.reserve(candidate.programs.size());
   for (const prog::Program& program : candidate.programs) {
     requests.push_back(prog::program_request(context, program, options));
   }

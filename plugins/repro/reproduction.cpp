@@ -55,6 +55,7 @@ std::string c_source(const Candidate& candidate) {
     return csource::to_c(candidate.programs.front(), options);
   }
   std::vector<csource::SuiteEntry> entries;
+  entries.reserve(candidate.programs.size());
   for (const prog::Program& program : candidate.programs) {
     entries.push_back({&program, options.threaded, options.repeat ? kSuiteRepeats : 1});
   }

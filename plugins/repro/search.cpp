@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "shrinker.hpp"
 #include "sluice/kinds/code.h"
@@ -31,12 +32,12 @@ constexpr int kMostOtherCrashes = 8;
 // purpose, and the others.
 std::vector<size_t> suspects_in(const Evidence& evidence) {
   std::vector<size_t> order(evidence.programs.size());
-  std::ranges::generate(order, [index = order.size()]() mutable { return --index; });
+  std::iota(order.begin(), order.end(), 0);
   const auto rank = [&](size_t index) {
     const bool last = index + 1 == order.size();
     return index == evidence.named ? 0 : last ? 1 : is_concurrent(evidence.programs[index]) ? 2 : 3;
   };
-  std::ranges::stable_sort(order, {}, rank);
+  std::ranges::sort(order, {}, [&](size_t index) { return std::pair(rank(index), ~index); });
   return order;
 }
 
