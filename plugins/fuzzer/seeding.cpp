@@ -1,30 +1,29 @@
 #include "seeding.hpp"
 
-#include "sluice/prog/load.hpp"
-
 namespace sluice::fuzzer {
 
 Seeding::Seeding(const Config& config, const Knowledge& knowledge) {
+  const auto take = [&](prog::LoadedProgram loaded) { add(std::move(loaded), knowledge.ledger); };
   for (const std::string& path : config.seeds) {
-    prog::LoadedPrograms loaded = prog::load_programs(*knowledge.target, path);
-    for (prog::Rejection& rejection : loaded.rejected) {
+    for (prog::Rejection& rejection : prog::load_programs(*knowledge.target, path, take)) {
       seeds_.push_back({.origin = std::move(rejection.origin),
                         .reason = "it could not be read",
                         .detail = std::move(rejection.reason)});
     }
-    for (auto& [origin, program] : loaded.programs) {
-      Entry& seed = seeds_.emplace_back(Entry{.origin = std::move(origin)});
-      if (const Calls disabled = knowledge.ledger.disabled(program); disabled != 0) {
-        seed.detail =
-            fmt::format("{} is disabled", program[std::countr_zero(disabled)].syscall->name);
-      }
-      seed.reason = make_runnable(program, knowledge.ledger);
-      if (seed.reason.empty()) {
-        seed.packed = prog::pack(program);
-        seed.reason = "the run ended before its turn";
-        ++pending_;
-      }
-    }
+  }
+}
+
+void Seeding::add(prog::LoadedProgram loaded, const Ledger& ledger) {
+  prog::Program& program = loaded.program;
+  Entry& seed = seeds_.emplace_back(Entry{.origin = std::move(loaded.origin)});
+  if (const Calls disabled = ledger.disabled(program); disabled != 0) {
+    seed.detail = fmt::format("{} is disabled", program[std::countr_zero(disabled)].syscall->name);
+  }
+  seed.reason = make_runnable(program, ledger);
+  if (seed.reason.empty()) {
+    seed.packed = prog::pack(program);
+    seed.reason = "the run ended before its turn";
+    ++pending_;
   }
 }
 

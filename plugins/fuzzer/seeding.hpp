@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "intake.hpp"
+#include "sluice/prog/load.hpp"
 
 namespace sluice::fuzzer {
 
@@ -31,6 +32,8 @@ class Seeding {
     std::string reason;  // Why it was not kept.
     std::string detail;
   };
+
+  void add(prog::LoadedProgram loaded, const Ledger& ledger);
 
   std::vector<Entry> seeds_;
   size_t pending_ = 0;

@@ -45,8 +45,9 @@ prog::Program plain(prog::Program program) {
 
 Slices::Slices(const prog::Program& program, Calls effective)
     : producers_(program.size()), relatives_(program.size()) {
-  std::map<prog::ResultId, Calls> makers;
-  std::map<prog::ResultId, Calls> users;
+  std::map<prog::ResultId, size_t> makers;
+  // By the call that made the resource, which joins the two ends of a pipe.
+  std::vector<Calls> users(program.size());
   std::map<std::string_view, Calls> file_users;
   Calls mappers = 0;
   for (size_t call = 0; call < program.size(); ++call) {
@@ -55,20 +56,18 @@ Slices::Slices(const prog::Program& program, Calls effective)
       sharers |= only(call) & effective;
     };
     prog::each_arg(program[call], [&](const prog::Arg& arg) {
-      if (arg.uses != 0) {
-        producers_[call] |= makers[arg.uses] & effective;
-        share(users[arg.uses]);
+      if (const auto maker = makers.find(arg.uses); arg.uses != 0 && maker != makers.end()) {
+        producers_[call] |= only(maker->second) & effective;
+        share(users[maker->second]);
       }
-      if (arg.defines != 0) {
-        makers[arg.defines] = only(call);
-      }
+      makers[arg.defines] = call;
       if (arg.kind() == prog::Kind::vma) {
         share(mappers);
       } else if (arg.kind() == prog::Kind::buffer && arg.type->content == prog::Content::filename) {
         share(file_users[top_folder(arg.data)]);
       }
     });
-    makers[program[call].result] = only(call);
+    makers[program[call].result] = call;
     relatives_[call] |= producers_[call];
   }
 }

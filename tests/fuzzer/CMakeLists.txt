@@ -1,0 +1,3 @@
+set(pipeline sluice checker corpus cover crashes fuzzer layers repro runner sync web)
+sluice_add_test(fuzzer campaign_test.cpp parts_test.cpp
+  LIBRARIES fuzzer-campaign DEPENDS ${pipeline} vm-sim)

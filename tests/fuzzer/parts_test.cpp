@@ -1,0 +1,110 @@
+// The fuzzer's bookkeeping, piece by piece.
+#include <gmock/gmock.h>
+
+#include "plugins/fuzzer/ledger.hpp"
+#include "plugins/fuzzer/novelty.hpp"
+#include "plugins/fuzzer/seeds.hpp"
+#include "sluice/prog/text.hpp"
+#include "tests/support/places.hpp"
+
+namespace sluice::fuzzer {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+class FuzzerParts : public ::testing::Test {
+ protected:
+  prog::Program parse(std::string_view text) const {
+    return prog::parse_program(*target, text, prog::Strictness::lenient).program;
+  }
+
+  std::vector<std::string> folder{testing::source_dir() / "tests/fuzzer/descriptions"};
+  std::shared_ptr<prog::Target> target = prog::load_target(folder, "");
+  mutation::Random random{1};
+};
+
+TEST_F(FuzzerParts, SlicesFollowResourcesAndFilesButNotFailedCalls) {
+  const prog::Program program = parse(R"(mkdir(&AUTO='./a\x00', 0x0)
+mkdir(&AUTO='./b\x00', 0x0)
+r0 = open(&AUTO='./a/file\x00', 0x0, 0x0)
+r1 = dup(r0)
+lseek(r1, 0x1, 0x0)
+lseek(r1, 0x2, 0x7)
+getpid()
+read(r1, &AUTO=""/1, 0x1)
+write(r1, &AUTO="00", 0x1)
+)");
+  const Slices slices(program, ~only(5));
+  EXPECT_EQ(slices.needed(only(7)), only(2) | only(3) | only(7));
+  EXPECT_EQ(slices.related(only(7)), only(0) | only(2) | only(3) | only(4) | only(7));
+  EXPECT_EQ(prog::to_text(subset(program, only(4) | only(6))),
+            "lseek(0xffffffffffffffff, 0x1, 0x0)\ngetpid()\n");
+}
+
+TEST_F(FuzzerParts, FlakySignalIsRetriedEverMoreSeldom) {
+  Novelty novelty;
+  const Signal seen{1, 2};
+  const auto executions_until_claimed = [&] {
+    size_t executions = 0;
+    for (; novelty.claim(seen).empty(); ++executions) {
+      novelty.tick();
+    }
+    return executions;
+  };
+  EXPECT_THAT(novelty.claim(seen), ElementsAre(1, 2));
+  EXPECT_THAT(novelty.claim(seen), IsEmpty());
+  novelty.confirm(Signal{1});
+  novelty.release(seen);
+  EXPECT_THAT(novelty.unconfirmed(seen), ElementsAre(2));
+  const size_t first_wait = executions_until_claimed();
+  novelty.release(seen);
+  EXPECT_GT(first_wait, 0);
+  EXPECT_GT(executions_until_claimed(), first_wait);
+}
+
+TEST_F(FuzzerParts, SeedsGetTimeByWhatTheyBring) {
+  Seeds seeds(*target);
+  for (const char* text : {"getpid()", "dup(0x1)", "dup(0x2)", "getpid()"}) {
+    seeds.add(parse(text), only(0), 1, 1000);
+  }
+  ASSERT_EQ(seeds.size(), 3);
+  // The first is barren, and the second as well and slow.
+  const std::array<Yield, 3> runs{{{0, 1000, 1}, {0, 20000, 1}, {0.1, 1000, 1}}};
+  std::array<double, 3> micros{};
+  for (int run = 0; run < 3000; ++run) {
+    const SeedId id = seeds.draw(random).id;
+    seeds.account(id, runs.at(id));
+    micros.at(id) += runs.at(id).micros;
+  }
+  EXPECT_GT(micros[2], 3 * micros[0]);
+  EXPECT_LT(micros[1], 2 * micros[0]);
+}
+
+TEST_F(FuzzerParts, TheSlowCallIsFoundFromTheTimesOfWholePrograms) {
+  const prog::CallSet all(target->calls().size(), true);
+  mutation::Mutator mutator(*target, {.enabled = all});
+  Ledger ledger(*target, all, mutator);
+  const prog::Syscall* slow = target->call("lseek");
+  const std::vector<sluice_call_result> results(
+      SLUICE_MAX_CALLS, {.flags = SLUICE_CALL_STARTED | SLUICE_CALL_FINISHED});
+  size_t late_uses = 0;
+  for (int run = 0; run < 1000; ++run) {
+    const prog::Program program = mutator.generate(random, 6, &ledger.draw(random));
+    sluice_exec_result result{.call_count = static_cast<uint32_t>(program.size()),
+                              .calls = results.data()};
+    for (size_t call = 0; call < program.size(); ++call) {
+      result.micros += program[call].syscall == slow ? 50'000 : 100;
+      late_uses += program[call].syscall == slow && run >= 500 ? 1 : 0;
+    }
+    ledger.record({program, {}, Result::success(Data::make<sluice_exec_result>(result)), false},
+                  result.micros);
+  }
+  EXPECT_THAT(ledger.stats().at("lseek").held_back, HasSubstr("slow"));
+  EXPECT_THAT(ledger.stats().at("open").held_back, IsEmpty());
+  EXPECT_LT(late_uses, 50);
+}
+
+}  // namespace
+}  // namespace sluice::fuzzer
