@@ -38,6 +38,15 @@ inline std::string_view take_until(std::string_view& text, char separator) {
   return piece;
 }
 
+// The same for a line, which ends in LF, CRLF or CR.
+inline std::string_view take_line(std::string_view& text) {
+  const std::string_view line(
+      text.begin(), std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }));
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
+  return line;
+}
+
 inline std::optional<uint64_t> parse_digits(std::string_view text, int base) {
   uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);

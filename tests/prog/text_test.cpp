@@ -36,6 +36,11 @@ TEST_F(Text, WindowsFilesGiveTheSameResult) {
   EXPECT_EQ(formatted(from_windows(canonical)), canonical);
 }
 
+TEST_F(Text, ALoneCarriageReturnEndsAComment) {
+  target = compile("# One call.\rsyz_a(x int8)\r");
+  EXPECT_EQ(formatted("# One call.\rsyz_a(1)\r"), "syz_a(0x1)\n");
+}
+
 TEST_F(Text, AutoFillsInLengthsAndAddresses) {
   EXPECT_EQ(formatted("write$message(0, &AUTO={AUTO, AUTO, AUTO, [@byte={AUTO, AUTO, 9}]}, AUTO)\n"
                       "write$list(0, &AUTO={&AUTO={0, AUTO}, 3})"),

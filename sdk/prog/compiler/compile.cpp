@@ -60,6 +60,13 @@ constexpr std::array<std::pair<std::string_view, bool CallAttributes::*>, 11> kC
 
 std::string_view base_name(std::string_view call) { return call.substr(0, call.find('$')); }
 
+// The CR of a CRLF is a blank to the parsers; one that stands alone ends a line.
+void end_lines_with_lf(std::string& text) {
+  for (size_t i = text.find('\r'); i != std::string::npos; i = text.find('\r', i + 1)) {
+    text[i] = text[i + 1] == '\n' ? '\r' : '\n';
+  }
+}
+
 class Compiler {
  public:
   Compiler(std::vector<DescriptionFile> files, bool collecting)
@@ -114,6 +121,9 @@ class Compiler {
  private:
   static std::unique_ptr<Target::Contents> with_prelude(std::vector<DescriptionFile> files) {
     auto contents = std::make_unique<Target::Contents>();
+    for (DescriptionFile& file : files) {
+      end_lines_with_lf(file.text);
+    }
     contents->files = std::move(files);
     contents->files.insert(contents->files.begin(), {"<built in>", std::string(kPrelude)});
     return contents;

@@ -191,7 +191,7 @@ ParsedProgram parse_program(const Target& target, std::string_view text, Strictn
   };
   text = without_bom(text);
   for (size_t number = 1; !text.empty(); ++number) {
-    Line line(take_until(text, '\n'), name, number, strictness);
+    Line line(take_line(text), name, number, strictness);
     const bool is_call = !line.rest().empty() && line.peek() != '#';
     if (is_call) {
       parser.add_call(line);
