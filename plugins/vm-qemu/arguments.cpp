@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+#include <thread>
+
 namespace sluice::qemu {
 namespace {
 
@@ -20,9 +23,38 @@ constexpr std::string_view kFuzzingParameters =
     // Closing many kinds of descriptor waits for a grace period.
     "rcupdate.rcu_expedited=1 mitigations=off cryptomgr.notests net.ifnames=0";
 
-// An emulated guest that is not scheduled for a while would conclude that its timers are broken,
-// and fall back to clocks that are slow to read.
-constexpr std::string_view kEmulationParameters = "tsc=reliable no_timer_check";
+#ifdef __x86_64__
+// An emulated guest reads the host's own time-stamp counter. Rounded, so that it is the same on
+// every run and leads to the same snapshot.
+long host_tsc_khz() {
+  constexpr long kStep = 10'000;
+  const auto sample = [] {
+    for (int tries = 0;; ++tries) {
+      const uint64_t ticks = __builtin_ia32_rdtsc();
+      const Deadline time = Clock::now();
+      if (__builtin_ia32_rdtsc() - ticks < 2000 || tries == 100) {  // It was not interrupted.
+        return std::pair(ticks, time);
+      }
+    }
+  };
+  const auto first = sample();
+  std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  const auto last = sample();
+  const std::chrono::duration<double, std::milli> elapsed = last.second - first.second;
+  return std::lround(static_cast<double>(last.first - first.first) / elapsed.count() / kStep) *
+         kStep;
+}
+#endif
+
+// An emulated guest that is not scheduled for a while gets its clock's rate wrong, by several times
+// on a busy host, or decides that its timers are broken. A snapshot would preserve that.
+std::string emulated_clock_parameters() {
+  std::string text = " tsc=reliable no_timer_check";
+#ifdef __x86_64__
+  text += fmt::format(" tsc_early_khz={}", host_tsc_khz());
+#endif
+  return text;
+}
 
 }  // namespace
 
@@ -56,7 +88,7 @@ Arguments user_arguments(const Settings& settings, uint32_t slot) {
 std::string kernel_command_line(const Settings& settings, Accelerator accelerator) {
   std::string line(kFuzzingParameters);
   if (accelerator != Accelerator::kvm) {
-    line += fmt::format(" {}", kEmulationParameters);
+    line += emulated_clock_parameters();
   }
   if (!settings.kaslr) {
     line += " nokaslr";

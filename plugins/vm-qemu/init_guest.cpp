@@ -193,7 +193,7 @@ InitGuests::InitGuests(const Settings& settings, Accelerator accelerator, const 
     std::vector<std::string_view> parts{kernel, initramfs, host};
     parts.insert(parts.end(), arguments_.begin(), arguments_.end());
     name_ = snapshot_name(parts);
-    if (auto found = cache_.find(name_)) {
+    if (auto found = cache_.find(name_); found && !found->worth_replacing(time(nullptr))) {
       snapshot_ = std::make_shared<Snapshot>(std::move(*found));
     }
   }

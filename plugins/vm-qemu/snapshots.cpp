@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ctime>
 
 #include "sluice/backend/ssh.hpp"
 
@@ -17,11 +18,12 @@ namespace {
 namespace fs = std::filesystem;
 
 // The format's version is part of every name, so versions of Sluice never meet each other's files.
-constexpr uint64_t kFormat = 1;
+constexpr uint64_t kFormat = 2;
 constexpr std::string_view kExtension = ".snapshot";
 
 struct Header {
   uint64_t format;
+  int64_t saved_at;
   uint64_t console_size;
   uint64_t port_size;
 };
@@ -33,8 +35,9 @@ bool read_exactly(const Descriptor& file, std::string& into, uint64_t size) {
 
 }  // namespace
 
-Snapshot::Snapshot(Descriptor file, Said said) : file_(std::move(file)), said_(std::move(said)) {
-  const Header header{kFormat, said_.console.size(), said_.port.size()};
+Snapshot::Snapshot(Descriptor file, Said said)
+    : file_(std::move(file)), said_(std::move(said)), saved_at_(time(nullptr)) {
+  const Header header{kFormat, saved_at_, said_.console.size(), said_.port.size()};
   const std::string start(reinterpret_cast<const char*>(&header), sizeof(header));
   write_all(file_.get(), start + said_.console + said_.port, "a snapshot");
 }
@@ -48,7 +51,17 @@ std::optional<Snapshot> Snapshot::load(Descriptor file) {
     return std::nullopt;
   }
   snapshot.file_ = std::move(file);
+  snapshot.saved_at_ = header.saved_at;
   return snapshot;
+}
+
+bool Snapshot::worth_replacing(int64_t now) const {
+  constexpr int64_t kTenMinutes = 600;
+  constexpr std::array kComplaints{"APIC timer disabled", "disabling apic timer",
+                                   "Marking TSC unstable", "increased min_delta_ns"};
+  return now - saved_at_ > kTenMinutes && std::ranges::any_of(kComplaints, [&](const char* text) {
+           return said_.console.find(text) != std::string::npos;
+         });
 }
 
 Descriptor Snapshot::open_stream() const {
@@ -95,8 +108,11 @@ Descriptor SnapshotCache::draft() const {
 }
 
 void SnapshotCache::publish(const Snapshot& snapshot, const std::string& name) const {
-  if (fdatasync(snapshot.file().get()) == 0 &&
-      linkat(AT_FDCWD, backend::inherited_path(snapshot.file()).c_str(), AT_FDCWD,
+  if (fdatasync(snapshot.file().get()) != 0) {
+    return;
+  }
+  remove(name);
+  if (linkat(AT_FDCWD, backend::inherited_path(snapshot.file()).c_str(), AT_FDCWD,
              (folder_ / name).c_str(), AT_SYMLINK_FOLLOW) == 0) {
     trim();
   }

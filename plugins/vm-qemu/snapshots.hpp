@@ -25,6 +25,9 @@ class Snapshot {
   static std::optional<Snapshot> load(Descriptor file);
 
   const Said& said() const { return said_; }
+  // Whether the guest came out of its boot with slow timers, as it does on a busy host, and long
+  // enough ago for another try. `now` is in seconds since the epoch.
+  bool worth_replacing(int64_t now) const;
   const Descriptor& file() const { return file_; }
   // A descriptor with an offset of its own, at the start of the stream.
   Descriptor open_stream() const;
@@ -34,6 +37,7 @@ class Snapshot {
 
   Descriptor file_;
   Said said_;
+  int64_t saved_at_ = 0;
 };
 
 // The name of the snapshot of a guest that is made of exactly these parts.

@@ -118,6 +118,14 @@ TEST(Snapshots, AreNamedByEveryPart) {
   EXPECT_NE(qemu::snapshot_name({"ab", "c"}), qemu::snapshot_name({"a", "bc"}));
 }
 
+TEST(Snapshots, OneWithSlowTimersIsNotKeptForLong) {
+  const qemu::Snapshot good(backend::memory_file("good"), {"Run /init"});
+  const qemu::Snapshot slow(backend::memory_file("slow"), {"APIC timer disabled due to"});
+  EXPECT_FALSE(good.worth_replacing(time(nullptr) + 3600));
+  EXPECT_FALSE(slow.worth_replacing(time(nullptr)));
+  EXPECT_TRUE(slow.worth_replacing(time(nullptr) + 3600));
+}
+
 TEST(Snapshots, AppearWholeAndTheLongestUnusedGoes) {
   const TempDir folder;
   const qemu::SnapshotCache cache(folder.path(), 2500);

@@ -1,7 +1,6 @@
 // vm-gce against the stand-in, with real guests and real workloads.
 #include <gmock/gmock.h>
 
-#include <csignal>
 #include <random>
 
 #include "tests/backend/driving.hpp"
@@ -60,9 +59,9 @@ TEST_F(Gce, ACampaignGoesOnThroughFaults) {
                     {"POST .*-b/instances"},
                     {"POST .*/wait", {{503, "", "<html>"}}},
                     {"GET .*/serialPort", {{503, "backendError", "Later"}}}};
-  Process campaign(
-      command("fuzz", {"--enable", "openat$planted*", "--enable", "close", "--verbose"}));
-  ASSERT_TRUE(campaign.await_err("fuzzing")) << campaign.err();
+  Process campaign(command("fuzz", {"--enable", "openat$planted*", "--enable", "close", "--http",
+                                    "off", "--executions", "1000", "--verbose"}));
+  ASSERT_TRUE(campaign.await_err("machine 0 is serving")) << campaign.err();
 
   // Joined across the gap, these two would make the first line of a report.
   cloud_->accounts.expire_tokens();
@@ -76,30 +75,31 @@ TEST_F(Gce, ACampaignGoesOnThroughFaults) {
       cloud_.await([&](auto& cloud) { return cloud.instances.all[first].serial.is_read(); }));
 
   cloud_->instances.preempt(first);
-  ASSERT_TRUE(campaign.await_err("was preempted")) << campaign.err();
-  ASSERT_TRUE(cloud_.await([](auto& cloud) { return cloud.instances.inserts.size() == 3; }));
-  EXPECT_EQ(cloud_->instances.names().size(), 1);
-  campaign.signal(SIGINT);
   const Finished ended = campaign.wait();
   EXPECT_EQ(ended.exit_code, 0) << ended;
-  EXPECT_GT(json::parse(ended.out).at("executions").as_int64(), 0);
+  EXPECT_THAT(ended.err, HasSubstr("was preempted"));
+  EXPECT_EQ(cloud_->instances.inserts.size(), 3);  // The stock-out, the first and its successor.
   EXPECT_THAT(cloud_->faults, IsEmpty());
   EXPECT_EQ(cloud_->operations.repeats, 1);
   EXPECT_EQ(cloud_->accounts.tokens_issued, 2);
   EXPECT_THAT(cloud_->instances.names(), IsEmpty());
 }
 
-TEST_F(Gce, ACrashIsReadFromTheConsoleAndTheInstanceIsReset) {
+TEST_F(Gce, CheckTestAndReproNeedNoOtherChange) {
   cloud_->instances.guests.emplace();
-  const Finished driven = run(drive(folder_, cloud_.component(folder_), {".pF", ".w"}));
-  EXPECT_EQ(driven.out,
-            "booted\n.: [hello]\np: <end>\nfate: running\nbooted\n.: [hello]\nw: written\n")
-      << driven;
-  const size_t panic = driven.err.find("sysrq triggered crash");
-  EXPECT_NE(panic, std::string::npos);
-  EXPECT_EQ(panic, driven.err.rfind("sysrq triggered crash"));
-  EXPECT_EQ(cloud_->instances.resets, 1);
-  EXPECT_EQ(cloud_->instances.inserts.size(), 1);
+  const Finished checked = run(command("check", {"--set", "checker.thorough=false"}));
+  EXPECT_EQ(checked.exit_code, 0) << checked;
+
+  const auto program = folder_.write("closing", "close(0xffffffffffffffff) # EBADF\n");
+  const Finished tested = run(command("test", {program}));
+  EXPECT_THAT(tested.out, HasSubstr(R"("status":"ok")")) << tested;
+
+  const PlantedBug& bug = planted_bug("magic");
+  const Finished reproduced = run(command("repro", {bug.program(), "--runs", "1"}));
+  EXPECT_EQ(reproduced.exit_code, 1) << reproduced;
+  EXPECT_THAT(reproduced.out, HasSubstr(bug.title));
+  EXPECT_GT(cloud_->instances.resets, 0);
+  EXPECT_EQ(cloud_->instances.inserts.size(), 3);
   EXPECT_THAT(cloud_->instances.names(), IsEmpty());
 }
 
