@@ -97,8 +97,7 @@ void ExtractCommand::finish() {
                                  needs_[i].file, fmt::join(missing, ", ")));
     }
   }
-  context_.print(
-      fmt::format("Extracted {} constants for {} files.\n", found.size(), needs_.size()));
+  context_.print(fmt::format("Extracted {} constants.\n", found.size()));
   context_.progress("");
   settings_.paths.check(context_);
   context_.stop();

@@ -67,7 +67,7 @@ std::vector<Checksum> plan_checksums(const Call& call) {
     }
     checksum.chunks.push_back(covered);
   });
-  std::ranges::stable_sort(all, std::greater(), &Checksum::address);
+  std::ranges::sort(all, std::greater(), &Checksum::address);
   return all;
 }
 

@@ -13,7 +13,7 @@ const char* placement_flaw(const Target& target, const Place<Arg>& place) {
   const Arg& arg = place.arg;
   const Arg* outer = place.parent != nullptr ? &place.parent->arg : nullptr;
   const Type& declared = place.field != nullptr ? *place.field->type : *outer->type->element;
-  if (arg.type != &declared && !(declared.squashable && arg.type == target.any().pointer)) {
+  if (arg.type != &declared && (!declared.squashable || !is_squashed(target, arg))) {
     return "has another type than its place";
   }
   Dir dir = Dir::in;

@@ -51,7 +51,7 @@ TEST(Compiler, GlobsTakeTheirValuesFromTheKernel) {
   target->set_glob_values({{"/a/*", {"/a/no", "/a/b"}}});
   const auto values = target->call("syz_image")->arguments[1].type->element->strings;
   ASSERT_EQ(values.size(), 1);
-  EXPECT_EQ(values[0], std::string("/a/b", 5));
+  EXPECT_EQ(values[0], std::string("/a/b") + '\0');
 }
 
 TEST(Compiler, TypesMayRecurThroughAnArray) {

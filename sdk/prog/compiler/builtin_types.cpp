@@ -312,8 +312,8 @@ void TypeBuilder::string(const Use& use) {
   for (std::string& value : values) {
     value.append(type.zero_ended ? 1 : 0, '\0');
     if (!type.varlen && value.size() > type.size && !scope_.guessing()) {
-      fail(use.args[0], "'{}' needs {} bytes, but the string has {}", excerpt(value.c_str()),
-           value.size(), type.size);
+      fail(use.args[0], "'{}' needs {} bytes, but the string has {}",
+           excerpt(value.substr(0, value.find('\0'))), value.size(), type.size);
     }
     scope_.sources().charge(use.term.text, type.size);
     value.resize(type.varlen ? value.size() : type.size);

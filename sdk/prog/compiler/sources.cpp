@@ -28,7 +28,8 @@ const DescriptionFile& Sources::file_of(std::string_view at) const {
 
 std::string Sources::place(std::string_view at) const {
   const DescriptionFile& file = file_of(at);
-  const auto before = without_bom(std::string_view(file.text.data(), at.data()));
+  const auto before =
+      without_bom(std::string_view(file.text).substr(0, at.data() - file.text.data()));
   const size_t line_start = before.rfind('\n') + 1;
   return fmt::format("{}:{}:{}", file.name, std::ranges::count(before, '\n') + 1,
                      before.size() - line_start + 1);
