@@ -59,10 +59,11 @@ std::string emulated_clock_parameters() {
 }  // namespace
 
 Arguments hardware_arguments(const Settings& settings, Accelerator accelerator) {
-  Arguments arguments{"-machine", "pc",
-                      "-smp",     std::to_string(settings.cpus),
-                      "-m",       std::to_string(settings.memory),
-                      "-device",  "virtio-rng-pci"};
+  // For each PCI device on a pc, the kernel interprets a long ACPI method, which takes an emulated
+  // guest seconds. But that is the machine that users' images and their arguments are made for.
+  Arguments arguments{
+      "-machine", settings.image.empty() ? "q35" : "pc", "-smp",    std::to_string(settings.cpus),
+      "-m",       std::to_string(settings.memory),       "-device", "virtio-rng-pci"};
   if (accelerator == Accelerator::kvm) {
     append(arguments, {"-accel", "kvm", "-cpu", "host"});
   } else if (accelerator == Accelerator::tcg) {

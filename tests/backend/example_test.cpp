@@ -83,7 +83,7 @@ class ExampleBackend : public ::testing::Test {
 
 TEST_F(ExampleBackend, ConformsAndCarriesACrash) {
   const Finished suite =
-      run_sluice({"run", pipeline("conformance/backend", "subject"), "vm-ssh", "--vms", "1"});
+      run_sluice({"run", pipeline("conformance/backend", "subject"), "--vms", "1"});
   EXPECT_EQ(suite.exit_code, 0) << suite;
 
   const PlantedBug& bug = planted_bug("magic");

@@ -81,8 +81,10 @@ TEST(QemuGuest, ADiskImageIsReachedBySshAndNeverModified) {
   const std::string before = read_file(image, kLimit);
   fs::permissions(folder / "key", fs::perms::all);
 
-  const auto vm =
-      qemu_with({{"image", image.string()}, {"ssh_key", "key"}, {"cmdline", "rw init=/init"}});
+  const auto vm = qemu_with({{"image", image.string()},
+                             {"ssh_key", "key"},
+                             {"cmdline", "rw init=/init"},
+                             {"qemu_args", boost::json::array{"-machine", "q35"}}});
   const Finished driven = run(drive(folder, vm, {".wnDpF"}, {"it's; $HOME"}));
   EXPECT_EQ(driven.out,
             "booted\n.: [it's; $HOME]\nw: written\nn: /sys/class/net/eth0 \ndiagnose: success\n"

@@ -91,7 +91,7 @@ TEST_F(Gce, CheckTestAndReproNeedNoOtherChange) {
   EXPECT_EQ(checked.exit_code, 0) << checked;
 
   const auto program = folder_.write("closing", "close(0xffffffffffffffff) # EBADF\n");
-  const Finished tested = run(command("test", {program}));
+  const Finished tested = run(command("test", {program, "--no-compiled"}));
   EXPECT_THAT(tested.out, HasSubstr(R"("status":"ok")")) << tested;
 
   const PlantedBug& bug = planted_bug("magic");
