@@ -33,7 +33,7 @@ enum {
   SLUICE_WIRE_MAX_OUTPUT = 8 << 20, /* Longer files and globs fail; longer output is cut. */
   SLUICE_WIRE_MAX_REPLY = 16 << 20, /* Of any frame from the agent. */
   SLUICE_WIRE_MAX_UNANSWERED = 128, /* Requests. About 32 keep a machine busy. */
-  SLUICE_WIRE_MAX_AHEAD = 8,        /* Requests announced and not yet started. */
+  SLUICE_WIRE_MAX_AHEAD = 16,       /* Requests announced and not yet started. */
   SLUICE_WIRE_HEARTBEAT_MS = 1000   /* A live agent, idle or not, is never silent for longer. */
 };
 

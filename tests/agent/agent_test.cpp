@@ -103,6 +103,8 @@ void add_vandals(Script& script) {
       {"kill of all", {{SYS_kill, {-1, SIGKILL}}}},
       {"stop", {{SYS_kill, {0, SIGSTOP}}}},
       {"deaf sleep", {{SYS_rt_sigsuspend, {words({-1}), 8}}}},
+      {"priority", {{SYS_setpriority, {PRIO_USER, 0, 19}}}},
+      {"mlockall", {{SYS_mlockall, {MCL_CURRENT | MCL_FUTURE}}}},
       {"endless work", {{.number = SYS_getpid, .rerun = UINT32_MAX}}},
   };
   for (const auto& [name, calls] : vandals) {
@@ -224,7 +226,7 @@ TEST(Agent, ServesEveryKindAndOption) {
   script.run();
 }
 
-// The places of the kernel and of a module differ from boot to boot.
+// KCOV takes the kernel's offset off a module's PCs too, so these differ from boot to boot.
 TEST(Agent, GivesTheSamePcsUnderKaslr) {
   std::vector<MachineInfo> machines;
   std::vector<std::set<uint64_t>> in_module;
@@ -245,7 +247,8 @@ TEST(Agent, GivesTheSamePcsUnderKaslr) {
   }
   ASSERT_EQ(in_kernel.size(), 2);
   EXPECT_EQ(machines[0].build_id.size(), 40);
-  EXPECT_NE(machines[0].objects[1].loaded_at, machines[1].objects[1].loaded_at);
+  EXPECT_EQ(machines[0].objects[1].address, machines[1].objects[1].address);
+  EXPECT_NE(machines[0].objects[0].loaded_at, machines[1].objects[0].loaded_at);
   EXPECT_THAT(in_module[0], Not(IsEmpty()));
   EXPECT_EQ(in_module[0], in_module[1]);
   EXPECT_THAT(in_kernel[0].signal, Not(IsEmpty()));

@@ -96,9 +96,6 @@ void Script::run(const std::string& vm) {
   const auto results = from_json<std::vector<Seen>>(read_file(folder / "results.json", 256 << 20));
   for (size_t i = 0; i < checks_.size(); ++i) {
     SCOPED_TRACE(checks_[i].first);
-    if (getenv("SHOW")) {
-      fmt::print("{:>8} {}\n", results.at(i).micros, checks_[i].first);
-    }
     if (checks_[i].second) {
       checks_[i].second(results.at(i));
     }

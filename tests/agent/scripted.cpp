@@ -23,8 +23,7 @@ Seen seen_of(const Execution& execution) {
   Seen seen{.status = std::string(name(execution.status())),
             .message = std::string(execution.result().message.text()),
             .output = std::string(execution.output()),
-            .exit_status = execution.raw().exit_status,
-            .micros = execution.raw().micros};
+            .exit_status = execution.raw().exit_status};
   for (const sluice_call_result& call : execution.calls()) {
     seen.calls.push_back(seen_of(call));
   }

@@ -34,9 +34,9 @@ struct Seen {
   std::string message;
   std::string output;
   int exit_status = 0;
-  uint32_t micros = 0;
+
   std::vector<CallSeen> calls;
 };
-BOOST_DESCRIBE_STRUCT(Seen, (), (status, message, output, exit_status, micros, calls))
+BOOST_DESCRIBE_STRUCT(Seen, (), (status, message, output, exit_status, calls))
 
 }  // namespace sluice::testing

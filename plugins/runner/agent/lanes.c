@@ -59,6 +59,7 @@ static void start_lane(lanes* self, unsigned number, const sluice_exec_options* 
     fresh.trace_fds[i] = record->has_traces ? record->trace_fds[i] : kcov_open(words);
   }
   *record = fresh;
+  self->idle_time = 0;
   *lane_at(self, number) = (lane){.state = LANE_BUSY,
                                   .cpu = number % usable_cpus(self),
                                   .sandbox = options->sandbox,
@@ -116,13 +117,21 @@ static lane_survey survey(const lanes* self, unsigned cpu, const sluice_exec_opt
   return found;
 }
 
+/* A further lane is worth its set-up once a CPU has been idle for as long as that takes. */
+static bool has_idled_enough(lanes* self) {
+  const nanos time = now();
+  self->idle_time += smaller(time - self->idle_until, PATROL_INTERVAL);
+  self->idle_until = time;
+  return self->idle_time >= self->set_up_time;
+}
+
 static bool employ_cpu(lanes* self, unsigned cpu, const sluice_exec_options* options) {
   const lane_survey found = survey(self, cpu, options);
   if (found.idle >= 0) {
     wake_lane(self, found.idle);
     return true;
   }
-  if (found.suitable >= LANES_PER_CPU) {
+  if (found.suitable >= LANES_PER_CPU || (found.suitable > 0 && !has_idled_enough(self))) {
     return true;
   }
   if (found.stalest >= 0 && (found.free < 0 || found.live >= 2 * LANES_PER_CPU)) {
@@ -227,7 +236,7 @@ static void note_progress(lanes* self, unsigned number, nanos time) {
     return;
   }
   if (record->runs == 0) {
-    record->set_up_time = lane->entered_at - record->started;
+    self->set_up_time = record->set_up_time = lane->entered_at - record->started;
     self->worked_sandbox = lane->sandbox;
     self->worked_features = lane->features;
     self->failures = 0;

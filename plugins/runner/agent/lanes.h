@@ -7,6 +7,8 @@
 #include "jobs.h"
 #include "sandbox.h"
 
+#define PATROL_INTERVAL MILLISECONDS(50)
+
 typedef struct lane_record {
   pid_t sandbox; /* 0: the number is free. */
   bool has_traces;
@@ -30,6 +32,9 @@ typedef struct lanes {
   uint32_t worked_sandbox;
   uint32_t worked_features;
   nanos starved_since;
+  nanos set_up_time; /* Of the last sandbox. */
+  nanos idle_time;   /* For want of one more lane, since the last was started. */
+  nanos idle_until;  /* As far as that has been counted. */
 } lanes;
 
 /* Sees to it that a lane takes the next READY job. */

@@ -17,7 +17,7 @@
 /* How long a result may wait for a write that is needed anyway. */
 #define LONGEST_HOLD MILLISECONDS(50)
 
-enum { PATROL_MS = 50, IDLE_MS = SLUICE_WIRE_HEARTBEAT_MS / 4 };
+enum { PATROL_MS = PATROL_INTERVAL / MILLISECONDS(1), IDLE_MS = SLUICE_WIRE_HEARTBEAT_MS / 4 };
 /* Signal that was first met by luck, and so could not be kept, gets another chance. */
 enum { RUNS_BEFORE_FORGETTING = 1000 };
 /* Scans for leaks take at most one part in this many of the time. */

@@ -20,6 +20,8 @@
 #define SHORTEST_STALL MILLISECONDS(12)
 #define TIME_TO_DIE MILLISECONDS(40)
 
+enum { YIELDS_TO_BE_SURE = 3 };
+
 /* In the order of how much reason they give to wait. */
 typedef enum activity { GONE, BLOCKED, UNINTERRUPTIBLE, RUNNING } activity;
 
@@ -213,15 +215,25 @@ static void sleep_while_idle(watcher* self) {
   }
 }
 
+/* Even the idle class gets a small share of a busy CPU, and asking /proc is dear. */
+static bool has_cpu_to_itself(const watcher* self) {
+  const worker* worker = self->worker;
+  const uint64_t traced = trace_length(&worker->leader->trace);
+  for (int i = 0; i < YIELDS_TO_BE_SURE; i++) {
+    sched_yield();
+    if (!nothing_moved(self) || worker->id == 0 || trace_length(&worker->leader->trace) != traced) {
+      return false;
+    }
+  }
+  return true;
+}
+
 static void watch(watcher* self) {
   const worker* worker = self->worker;
   while (!self->doomed && worker->id != 0) {
     sleep_while_idle(self);
     look_again(self);
-    /* Even this class gets a small share of a busy CPU. */
-    const uint64_t traced = trace_length(&worker->leader->trace);
-    sched_yield();
-    if (!nothing_moved(self) || worker->id == 0 || trace_length(&worker->leader->trace) != traced) {
+    if (!has_cpu_to_itself(self)) {
       continue;
     }
     switch (self->baton % BATON_STATES) {
@@ -239,7 +251,6 @@ static void watch(watcher* self) {
 
 /* Gives the wait status. Programs can give this process other children too. */
 static int bury(watcher* self) {
-  enum { YIELDS_BEFORE_STALLING = 3 };
   if (self->doomed) {
     kill(self->process, SIGKILL);
   }
@@ -251,7 +262,7 @@ static int bury(watcher* self) {
     if (ended == self->process || ended < 0) {
       return status;
     }
-    if (tries < YIELDS_BEFORE_STALLING) {
+    if (tries < YIELDS_TO_BE_SURE) {
       sched_yield();
       continue;
     }
