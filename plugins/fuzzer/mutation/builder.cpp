@@ -153,7 +153,7 @@ void Builder::supply(Arg& arg) {
     return;
   }
   const bool favoured = draft_.favoured != 0;
-  const std::optional<uint64_t> ready = ready_value(random_, kind);
+  const std::optional<uint64_t> ready = ready_value(random_, kind, *draft_.syscall);
   ResultId id = existing(kind);
   if (id != 0 && !(favoured && draft_.favoured == 0) && random_.percent(ready ? 35 : 8)) {
     id = 0;

@@ -176,9 +176,9 @@ const Syscall* CallChooser::producer(Random& random, const Resource& kind) const
   if (users.producers.empty()) {
     return nullptr;
   }
-  const bool exact = !users.exact_producers.empty() && random.percent(65);
   std::array<const Syscall*, kDraws> rivals{};
   for (const Syscall*& rival : rivals) {
+    const bool exact = !users.exact_producers.empty() && random.one_in(2);
     rival = random.pick(exact ? users.exact_producers : users.producers);
   }
   const size_t winner = random.weighted(rivals, [&](const Syscall* syscall) {
@@ -199,8 +199,10 @@ void CallChooser::set_weight(const Syscall& syscall, double weight) {
 }
 
 void CallChooser::note_outcome(const Syscall& syscall, bool succeeded) {
-  float& success = stats_[syscall.id].success;
-  success += (static_cast<float>(succeeded) - success) / 16;
+  constexpr float kRemembered = 24;
+  Stats& stats = stats_[syscall.id];
+  stats.outcomes = std::min(stats.outcomes + 1, kRemembered);
+  stats.success += (static_cast<float>(succeeded) - stats.success) / stats.outcomes;
 }
 
 void CallChooser::note_relation(const Syscall& earlier, const Syscall& later) {

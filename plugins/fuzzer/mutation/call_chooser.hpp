@@ -38,8 +38,9 @@ class CallChooser {
   struct Stats {
     bool enabled = false;
     float weight = 0;
-    float success = 0.5;  // A moving average.
-    Calls followers;      // With repeats, by how often each was seen.
+    float success = 0.5;  // The average of the last `outcomes`, the first being this guess.
+    float outcomes = 1;
+    Calls followers;  // With repeats, by how often each was seen.
     size_t relations = 0;
     std::vector<uint32_t> topics;
   };

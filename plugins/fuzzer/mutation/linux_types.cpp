@@ -12,8 +12,11 @@ namespace {
 using prog::Arg;
 using prog::Kind;
 
-constexpr std::array<std::string_view, 8> kFileMakers = {"creat", "creat", "creat",   "creat",
-                                                         "mkdir", "mkdir", "symlink", "mknod"};
+constexpr std::array<std::string_view, 6> kFileMakers = {"creat", "creat",   "creat",
+                                                         "creat", "symlink", "mknod"};
+constexpr std::array<std::string_view, 11> kFolderTakers = {
+    "chdir", "chroot",  "mkdir",    "mkdirat",    "mount",          "pivot_root",
+    "rmdir", "umount2", "open$dir", "openat$dir", "syz_mount_image"};
 // Calls that fail if their name is taken.
 constexpr std::array<std::string_view, 7> kNameTakers = {"creat",   "mkdir",   "mkdirat",  "mknod",
                                                          "mknodat", "symlink", "symlinkat"};
@@ -43,12 +46,49 @@ bool soon_from_now(Builder& builder, Arg& time, uint32_t nanoseconds_per_unit) {
   return true;
 }
 
-std::string fresh_name(Random& random) { return "file" + std::to_string(random.skewed(4)); }
+// A program does not record what its files are, so their names tell: file0 and file1 are folders.
+std::string fresh_name(Random& random, bool folder) {
+  return "file" + std::to_string(folder ? random.skewed(1) : 2 + random.skewed(2));
+}
 
-const Arg* known_file(Builder& builder) {
-  return builder.scope().value(builder.random(), [](const Arg& arg) {
+// The empty string if the program names none.
+std::string known_name(Builder& builder, bool folder) {
+  const auto text = [](const Arg& arg) {
+    return std::string_view(arg.data).substr(0, arg.data.find('\0'));
+  };
+  const Arg* found = builder.scope().value(builder.random(), [&](const Arg& arg) {
     return arg.kind() == Kind::buffer && arg.type->content == prog::Content::filename &&
-           arg.data.starts_with('.');
+           text(arg).starts_with("./") &&
+           (text(arg).ends_with('0') || text(arg).ends_with('1')) == folder;
+  });
+  return found != nullptr ? std::string(text(*found)) : "";
+}
+
+std::string existing_name(Builder& builder, bool folder) {
+  std::string name = known_name(builder, folder);
+  const LinuxCalls& calls = builder.knowledge().linux_calls;
+  if (!name.empty() || calls.file_makers.empty() || !builder.random().percent(80)) {
+    return name;
+  }
+  const prog::Syscall* maker =
+      folder ? calls.folder_maker : builder.random().pick(calls.file_makers);
+  if (maker != nullptr && builder.knowledge().chooser.can_generate(*maker) && builder.has_room(1)) {
+    builder.add(*maker);
+  }
+  return known_name(builder, folder);
+}
+
+std::string new_name(Builder& builder, bool folder) {
+  const std::string above = builder.random().percent(35) ? known_name(builder, true) : "";
+  return (above.empty() || above.size() > 64 ? "." : above) + "/" +
+         fresh_name(builder.random(), folder);
+}
+
+bool takes_a_path(const prog::Syscall& syscall) {
+  return std::ranges::any_of(syscall.arguments, [](const prog::Field& argument) {
+    const prog::Type* pointee = argument.type->element;
+    return pointee != nullptr && argument.type->element_dir == prog::Dir::in &&
+           (pointee->kind != Kind::buffer || pointee->content != prog::Content::blob);
   });
 }
 
@@ -61,7 +101,7 @@ std::string unusual_name(Random& random, const std::string& known) {
     case 1:
       return known + "/";
     case 2:
-      return known == "." ? known : known + "/../" + fresh_name(random);
+      return known + "/../" + fresh_name(random, false);
     case 3:
       return "./" + std::string(random.pick(kLimits) - random.below(5) + 1, 'a');
     case 4:
@@ -73,7 +113,8 @@ std::string unusual_name(Random& random, const std::string& known) {
 
 }  // namespace
 
-LinuxCalls::LinuxCalls(const prog::Target& target) : clock(target.call("clock_gettime")) {
+LinuxCalls::LinuxCalls(const prog::Target& target)
+    : clock(target.call("clock_gettime")), folder_maker(target.call("mkdir")) {
   for (const std::string_view name : kFileMakers) {
     if (const prog::Syscall* maker = target.call(name)) {
       file_makers.push_back(maker);
@@ -104,30 +145,23 @@ Arg time_value(Builder& builder, const prog::Type& type, prog::Dir dir) {
 
 std::string file_name(Builder& builder) {
   Random& random = builder.random();
-  const prog::Syscall* syscall = builder.draft().syscall;
-  const bool takes_name = syscall != nullptr && std::ranges::count(kNameTakers, syscall->base) != 0;
-  const Arg* file = known_file(builder);
-  const auto& makers = builder.knowledge().linux_calls.file_makers;
-  if (file == nullptr && !takes_name && !makers.empty() && random.percent(75)) {
-    const prog::Syscall& maker = *random.pick(makers);
-    if (builder.knowledge().chooser.can_generate(maker) && builder.has_room(1)) {
-      builder.add(maker);
-      file = known_file(builder);
-    }
-  }
-  const std::string known = file != nullptr ? file->data.substr(0, file->data.find('\0')) : ".";
+  const prog::Syscall& syscall = *builder.draft().syscall;
+  const auto listed = [&](const auto& calls) {
+    return std::ranges::count(calls, syscall.base) + std::ranges::count(calls, syscall.name) != 0;
+  };
+  const bool takes_name = listed(kNameTakers);
+  const bool folder = random.percent(listed(kFolderTakers) ? 96 : takes_name ? 4 : 22);
   const uint64_t roll = random.below(100);
   std::string name;
   if (roll < 3) {
-    name = unusual_name(random, known);
-  } else if (roll < 8 && !takes_name) {
+    name = unusual_name(random, new_name(builder, folder));
+  } else if (roll < 15 && folder && !takes_name) {
     name = ".";
-  } else if (roll < (takes_name ? 35 : 22) && known.size() < 64) {
-    name = known + "/" + fresh_name(random);
-  } else if (roll < (takes_name ? 88 : 34) || file == nullptr) {
-    name = "./" + fresh_name(random);
-  } else {
-    name = known;
+  } else if (takes_name ? roll < 10 : roll < 85) {
+    name = takes_name ? known_name(builder, folder) : existing_name(builder, folder);
+  }
+  if (name.empty() && roll >= 3) {
+    name = new_name(builder, folder);
   }
   return prog::escapes_sandbox(name) ? "." : name;
 }
@@ -143,13 +177,20 @@ std::string short_text(Random& random) {
   return text;
 }
 
-std::optional<uint64_t> ready_value(Random& random, const prog::Resource& kind) {
+std::optional<uint64_t> ready_value(Random& random, const prog::Resource& kind,
+                                    const prog::Syscall& syscall) {
   if (kind.name == "pid" || kind.name == "uid" || kind.name == "gid") {
     return random.one_in(4) ? random.pick(kind.values) : 0;
   }
-  // 0 and -1 stand for "none"; a description lists any other value because it means something.
-  const size_t chosen = random.weighted(kind.values, [](uint64_t value) {
-    return value != 0 && low_bits(value, 32) != low_bits(~uint64_t{0}, 32) ? 1.0 : 0.0;
+  if (kind.name == "fd_dir" && !takes_a_path(syscall)) {
+    return std::nullopt;
+  }
+  // 0 and -1 stand for "none", and a more general kind's values are not of this one. A description
+  // lists any other value because it means something.
+  const prog::Resource* general = kind.chain.size() > 1 ? kind.chain.rbegin()[1] : nullptr;
+  const size_t chosen = random.weighted(kind.values, [&](uint64_t value) {
+    const bool inherited = general != nullptr && std::ranges::count(general->values, value) != 0;
+    return value == 0 || static_cast<int32_t>(value) == -1 || inherited ? 0.0 : 1.0;
   });
   return chosen < kind.values.size() ? std::optional(kind.values[chosen]) : std::nullopt;
 }

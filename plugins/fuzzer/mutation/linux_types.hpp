@@ -17,6 +17,7 @@ struct LinuxCalls {
   explicit LinuxCalls(const prog::Target& target);
 
   const prog::Syscall* clock;
+  const prog::Syscall* folder_maker;
   std::vector<const prog::Syscall*> file_makers;  // With repeats, by how often each is wanted.
 };
 
@@ -37,7 +38,8 @@ std::string file_name(Builder& builder);
 std::string short_text(Random& random);
 
 // A special value that works with no call before it, such as AT_FDCWD, if the kind has any.
-std::optional<uint64_t> ready_value(Random& random, const prog::Resource& kind);
+std::optional<uint64_t> ready_value(Random& random, const prog::Resource& kind,
+                                    const prog::Syscall& syscall);
 
 // The result that a call makes useless, or 0.
 prog::ResultId closed_by(const prog::Call& call);
