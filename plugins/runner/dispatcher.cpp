@@ -9,8 +9,8 @@ namespace {
 // After this long, a request goes even to a machine that it avoids.
 constexpr std::chrono::seconds kAvoidPatience(2);
 constexpr size_t kMaxParked = 128;
-// Taken after each wake-up while no machine serves, so that a request for a lease is seen before a
-// fresh machine is used up.
+// Taken before a machine joins, so that a request for a lease is seen while that one is still
+// fresh; and while none serves, so that the source's end is.
 constexpr size_t kLookahead = 4;
 constexpr size_t kMaxLeases = 4096;
 constexpr size_t kPullsPerRound = 512;
@@ -25,7 +25,6 @@ Dispatcher::Dispatcher(Context& context, Source& source, size_t slots, std::func
       enlisted_(slots) {
   const auto wake = [this] {
     dry_ = false;
-    looked_ahead_ = 0;
     schedule();
   };
   source_.listen({wake, [this, wake](std::string_view /*report*/) {
@@ -36,6 +35,8 @@ Dispatcher::Dispatcher(Context& context, Source& source, size_t slots, std::func
 }
 
 void Dispatcher::add(Session& session) {
+  pulls_left_ = kPullsPerRound;
+  look_ahead();
   sessions_[session.slot()] = &session;
   ++serving_;
   session.on_room([this, &session] { enlist(session); });
@@ -93,7 +94,9 @@ void Dispatcher::deal() {
   std::ranges::sort(fed);
   std::for_each(fed.begin(), std::unique(fed.begin(), fed.end()), std::mem_fn(&Session::flush));
 
-  look_ahead();
+  if (serving_ == 0 && parked_.empty()) {
+    look_ahead();
+  }
   if (pulls_left_ == 0) {
     schedule();
   }
@@ -101,8 +104,7 @@ void Dispatcher::deal() {
 }
 
 void Dispatcher::look_ahead() {
-  for (; serving_ == 0 && looked_ahead_ < kLookahead && parked_.size() < kMaxParked;
-       ++looked_ahead_) {
+  for (size_t taken = 0; taken < kLookahead && parked_.size() < kMaxParked; ++taken) {
     Request request = pull();
     if (!request) {
       break;

@@ -52,7 +52,6 @@ class Dispatcher {
   std::deque<Parked> parked_;
   std::deque<Request> leases_;
   size_t pulls_left_ = 0;
-  size_t looked_ahead_ = 0;
   bool dry_ = false;
   bool ended_ = false;
   bool scheduled_ = false;

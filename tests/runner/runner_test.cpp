@@ -26,7 +26,8 @@ class Runner : public ::testing::Test {
   void run_with(const std::vector<std::string>& settings, std::string_view more = "{}") {
     folder.write("base.json", kPipeline);
     const std::string pipeline = R"({"include": ["base.json"], )" + std::string(more.substr(1));
-    std::vector<std::string> arguments{"run", folder.write("pipeline.json", pipeline), "--json"};
+    std::vector<std::string> arguments{"run", folder.write("pipeline.json", pipeline), "--json",
+                                       "--verbose"};
     for (const std::string& setting : settings) {
       arguments.insert(arguments.end(), {"--set", setting});
     }
@@ -218,6 +219,14 @@ TEST_F(Runner, KeepsServingWhileAMachineIsLent) {
   EXPECT_EQ(finished.exit_code, 1);
   EXPECT_EQ(outcome("success"), 600);
   EXPECT_GT(outcome("before the last lease ended"), 0);
+}
+
+TEST_F(Runner, BootsOnceForEachLeaseWhileTheOtherMachineIsFull) {
+  run_with({"runner.machines=2", "load.programs=12", "load.repeat_ms=100", "vm.boot_time=20ms",
+            R"(load.leases=["a", "b", "c"])"});
+  EXPECT_EQ(outcome("lease success"), 3);
+  EXPECT_EQ(outcome("success"), 12);
+  EXPECT_THAT(finished.err, Not(HasSubstr("draining")));
 }
 
 TEST_F(Runner, ShowsItsMachines) {
