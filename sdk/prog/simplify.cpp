@@ -158,8 +158,11 @@ bool Simplifier::propose_argument() {
   if (best_[call_].syscall->attributes.no_minimize) {
     return false;
   }
+  // Finding an argument takes a walk, so a table of many thousands would take minutes.
+  constexpr size_t kMaxArguments = 2000;
   candidate_ = best_;
-  while (Arg* arg = nth_argument(candidate_.edit(call_), argument_)) {
+  while (Arg* arg = argument_ < kMaxArguments ? nth_argument(candidate_.edit(call_), argument_)
+                                              : nullptr) {
     const bool resizes = !arg->type->is_scalar();
     const StepResult result = take_step(*arg, step_++, scope_);
     if (result == StepResult::none_left) {

@@ -46,7 +46,8 @@ const Resource* Builder::favour_resource_of(size_t anchor) {
   uint64_t total = 0;
   const auto offer = [&](ResultId id, uint64_t weight) {
     const Resource* kind = id != 0 ? scope().kind_of(id) : nullptr;
-    if (kind != nullptr && random_.below(total += weight) < weight) {
+    total += kind != nullptr ? weight : 0;
+    if (kind != nullptr && random_.below(total) < weight) {
       next_favoured_ = id;
       chosen = kind;
     }
@@ -152,10 +153,10 @@ void Builder::supply(Arg& arg) {
     arg.value = arg.uses != 0 ? 0 : random_.pick(kind.values);
     return;
   }
-  const bool favoured = draft_.favoured != 0;
+  const ResultId favoured = draft_.favoured;
   const std::optional<uint64_t> ready = ready_value(random_, kind, *draft_.syscall);
   ResultId id = existing(kind);
-  if (id != 0 && !(favoured && draft_.favoured == 0) && random_.percent(ready ? 35 : 8)) {
+  if (id != favoured && random_.percent(ready ? 35 : 8)) {
     id = 0;
   }
   const unsigned need = ready ? 25 : arg.type->optional ? 50 : 100;

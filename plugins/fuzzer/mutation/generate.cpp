@@ -73,8 +73,7 @@ class ValueGenerator {
     const Type& type = *arg.type;
     const bool name = type.kind == Kind::buffer && type.content != Content::blob &&
                       type.content != Content::filename && type.strings.size() != 1;
-    if (arg.dir == Dir::out || !(name || !type.fields.empty()) ||
-        !random_.percent(name ? 55 : 35)) {
+    if (arg.dir == Dir::out || (!name && type.fields.empty()) || !random_.percent(name ? 55 : 35)) {
       return false;
     }
     const Arg* earlier = builder_.scope().value(

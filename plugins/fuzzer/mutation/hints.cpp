@@ -102,10 +102,8 @@ class Matcher {
       match_integer(arg, 0.3F);
     } else if (type.kind == Kind::constant && !type.padding) {
       match_integer(arg, 0.1F);
-    } else if (type.kind == Kind::buffer && type.content == Content::blob) {
-      match_bytes(std::string_view(arg.data).substr(0, kScannedBytes));
-    } else if (type.kind == Kind::buffer && type.content == Content::string &&
-               type.strings.empty()) {
+    } else if (type.kind == Kind::buffer && type.strings.empty() &&
+               (type.content == Content::blob || type.content == Content::string)) {
       match_bytes(std::string_view(arg.data).substr(0, kScannedBytes));
     } else if (type.kind == Kind::buffer && type.content == Content::compressed) {
       match_image(arg.data);
@@ -233,7 +231,9 @@ std::vector<Hint> HintPlanner::plan(const prog::Program& program, size_t call,
   Matcher matcher(leads, tries_, call, program[call].syscall->id);
   prog::each_arg(program[call], [&](const Arg& arg) { matcher.visit(arg); });
   std::vector<Candidate> candidates = matcher.take();
-  std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
+  std::ranges::sort(candidates, {}, [](const Candidate& each) {
+    return std::tuple(-each.score, each.hint.argument, each.hint.offset, each.hint.value);
+  });
 
   std::vector<Hint> hints;
   for (const Candidate& candidate : candidates) {
