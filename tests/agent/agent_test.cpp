@@ -155,11 +155,14 @@ TEST(Agent, IsolatesProgramsAndOutlivesThem) {
   script.run();
 }
 
-TEST(Agent, PassesTheLeadOnWithTwoCpus) {
-  Script script;
-  add_blocking(script);
-  expect_fresh_state(script, "blocking");
-  script.run(R"("cpus": 2,)");
+// The planted module's disk makes a sync wait for ever after these steps.
+void add_hang(Script& script) {
+  std::vector<Call> calls{{SYS_open, {"/dev/planted_disk", O_RDWR}}};
+  for (const int64_t command : {0x7090, 0x7091, 0x7092, 0x7093}) {
+    calls.push_back({SYS_ioctl, {ResultOf{0}, command}});
+  }
+  script.add("unkillable", {SLUICE_EXEC_PROGRAM, encode(calls), kFuzzing},
+             [](const Seen& seen) { EXPECT_EQ(seen.status, "hung"); });
 }
 
 template <class T>
@@ -227,11 +230,12 @@ TEST(Agent, ServesEveryKindAndOption) {
 }
 
 // KCOV takes the kernel's offset off a module's PCs too, so these differ from boot to boot.
-TEST(Agent, GivesTheSamePcsUnderKaslr) {
+// The second boot is a cold one, so it also serves for all that needs two vCPUs or the module.
+TEST(Agent, GivesTheSamePcsUnderKaslrAndOutlivesAHang) {
   std::vector<MachineInfo> machines;
   std::vector<std::set<uint64_t>> in_module;
   std::vector<CallSeen> in_kernel;
-  for (const std::string kaslr : {"false", "true"}) {
+  for (const std::string vm : {"", R"("kaslr": true, "cpus": 2,)"}) {
     Script script;
     script.add("info", {SLUICE_EXEC_INFO},
                [&](const Seen& seen) { machines.push_back(from_json<MachineInfo>(seen.output)); });
@@ -243,7 +247,12 @@ TEST(Agent, GivesTheSamePcsUnderKaslr) {
                      in_module.emplace_back(all.lower_bound(start), all.end());
                      in_kernel.push_back(seen.calls[1]);
                    });
-    script.run(R"("kaslr": )" + kaslr + R"(, "modules": [")" + planted_module().string() + "\"],");
+    if (!vm.empty()) {
+      add_blocking(script);
+      add_hang(script);
+      expect_fresh_state(script, "a hang");
+    }
+    script.run(vm + R"("modules": [")" + planted_module().string() + "\"],");
   }
   ASSERT_EQ(in_kernel.size(), 2);
   EXPECT_EQ(machines[0].build_id.size(), 40);

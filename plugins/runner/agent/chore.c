@@ -46,9 +46,13 @@ static void read_file(const char* path) {
   }
 }
 
-/* In the sandbox, since its files are the ones that programs will see. */
+/* In a sandbox, since its files are the ones that programs will see. Its network devices are dear,
+ * and show only in /proc. */
 static void expand_glob(const char* pattern, const sluice_exec_options* options) {
-  const char* failure = guest_enter_sandbox(options->sandbox, options->features, MAX_LANES);
+  const uint32_t network = SLUICE_FEATURE_NET_DEVICES | SLUICE_FEATURE_NET_INJECTION;
+  const uint32_t left_out = strncmp(pattern, "/proc", strlen("/proc")) == 0 ? 0 : network;
+  const char* failure =
+      guest_enter_sandbox(options->sandbox, options->features & ~left_out, MAX_LANES);
   if (!failure) {
     failure = guest_set_up_worker();
   }
