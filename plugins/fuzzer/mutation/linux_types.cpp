@@ -85,11 +85,12 @@ std::string new_name(Builder& builder, bool folder) {
 }
 
 bool takes_a_path(const prog::Syscall& syscall) {
-  return std::ranges::any_of(syscall.arguments, [](const prog::Field& argument) {
-    const prog::Type* pointee = argument.type->element;
-    return pointee != nullptr && argument.type->element_dir == prog::Dir::in &&
-           (pointee->kind != Kind::buffer || pointee->content != prog::Content::blob);
-  });
+  return syscall.base != "ioctl" &&
+         std::ranges::any_of(syscall.arguments, [](const prog::Field& argument) {
+           const prog::Type* pointee = argument.type->element;
+           return pointee != nullptr && argument.type->element_dir == prog::Dir::in &&
+                  (pointee->kind != Kind::buffer || pointee->content != prog::Content::blob);
+         });
 }
 
 std::string unusual_name(Random& random, const std::string& known) {
