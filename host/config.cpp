@@ -34,13 +34,22 @@ json::value parse_file(const fs::path& file) {
   return parser.release();
 }
 
-void set_key(Section& section, const std::string& key, const json::value& value,
-             const Origin& origin) {
-  if (value.is_null()) {
-    section.keys.erase(key);
-  } else {
-    section.keys.insert_or_assign(key, Setting{value, origin});
+// A null that removes nothing may be a typo, so it stays until its name has been checked.
+void set_key(Section& section, const std::string& key, Setting setting) {
+  if (section.keys.erase(key) == 0 || !setting.value.is_null()) {
+    section.keys.emplace(key, std::move(setting));
   }
+}
+
+std::vector<Section>::iterator find_section(std::vector<Section>& sections, const std::string& name,
+                                            const Origin& origin) {
+  const auto found = std::ranges::find(sections, name, &Section::name);
+  if (found == sections.end()) {
+    std::vector<std::string> names;
+    std::ranges::transform(sections, std::back_inserter(names), &Section::name);
+    reject_unknown_key(name, names, origin);
+  }
+  return found;
 }
 
 void merge_sections(std::vector<Section>& sections, const json::value& stated,
@@ -48,8 +57,7 @@ void merge_sections(std::vector<Section>& sections, const json::value& stated,
   for (const auto& [name, body] : stated.as_object()) {
     const Origin place = origin.below(name);
     if (body.is_null()) {
-      std::erase_if(sections,
-                    [name = name](const Section& section) { return section.name == name; });
+      sections.erase(find_section(sections, name, place));
       continue;
     }
     conform(body, {{"type", "object"}}, place);
@@ -65,7 +73,7 @@ void merge_sections(std::vector<Section>& sections, const json::value& stated,
       *section = {name, place, {}};
     }
     for (const auto& [key, value] : body.get_object()) {
-      set_key(*section, key, value, place.below(key));
+      set_key(*section, key, {value, place.below(key)});
     }
   }
 }
@@ -141,7 +149,9 @@ class Reader {
 json::object Section::values() const {
   json::object object;
   for (const auto& [key, setting] : keys) {
-    object[key] = setting.value;
+    if (!setting.value.is_null()) {
+      object[key] = setting.value;
+    }
   }
   return object;
 }
@@ -175,19 +185,14 @@ void apply_assignment(Config& config, const std::string& assignment) {
   if (equals == std::string::npos || path.size() < 2) {
     origin.reject("not an assignment; write component.key=value");
   }
-  const auto component = std::ranges::find(config.components, path[0], &Section::name);
-  if (component == config.components.end()) {
-    std::vector<std::string> names;
-    std::ranges::transform(config.components, std::back_inserter(names), &Section::name);
-    reject_unknown_key(path[0], names, origin);
-  }
+  const auto component = find_section(config.components, path[0], origin);
   json::value whole = component->values()[path[1]];
   json::value* target = &whole;
   for (const std::string& key : path | std::views::drop(2)) {
     target = &(target->is_object() ? target->get_object() : target->emplace_object())[key];
   }
   *target = json_or_string(assignment.substr(equals + 1));
-  set_key(*component, path[1], whole, origin);
+  set_key(*component, path[1], {whole, origin});
 }
 
 }  // namespace sluice::host

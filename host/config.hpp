@@ -13,7 +13,7 @@ struct Setting {
   Origin origin;
 };
 
-// A component or a parameter. Each key remembers the file that set it.
+// A component or a parameter. Each key remembers the file that set it. A null value is unset.
 struct Section {
   std::string name;
   Origin origin;
@@ -25,6 +25,7 @@ struct Section {
 struct Config {
   std::string description;
   std::vector<Section> parameters;
+  std::vector<Section> idle_parameters;  // Nothing uses them; see set_aside_idle_parameters().
   std::vector<Section> components;
   std::vector<std::filesystem::path> plugin_path;
   std::optional<Setting> duration;

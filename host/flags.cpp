@@ -49,9 +49,9 @@ void declare(CLI::App& app, const Section& parameter, std::vector<std::string>& 
   option->type_name(placeholder(schema));
 }
 
-void declare_all(CLI::App& app, const Config& config, Arguments& arguments) {
+void declare_all(CLI::App& app, const std::vector<Section>& parameters, Arguments& arguments) {
   app.set_help_flag();
-  for (const Section& parameter : config.parameters) {
+  for (const Section& parameter : parameters) {
     try {
       declare(app, parameter, arguments[parameter.name]);
     } catch (const CLI::ConstructionError& error) {
@@ -65,7 +65,7 @@ void declare_all(CLI::App& app, const Config& config, Arguments& arguments) {
 std::string flags_help(const std::string& command, const Config& config) {
   CLI::App app(config.description, command);
   Arguments unused;
-  declare_all(app, config, unused);
+  declare_all(app, config.parameters, unused);
   // main() takes these out before a pipeline is read.
   app.add_option("--set", "Set one key of a component, such as vm.memory=4096")
       ->type_name("KEY=VALUE");
@@ -78,7 +78,8 @@ Arguments parse_flags(const std::string& command, const Config& config,
                       std::vector<std::string> words) {
   CLI::App app(config.description, command);
   Arguments arguments;
-  declare_all(app, config, arguments);
+  declare_all(app, config.parameters, arguments);
+  declare_all(app, config.idle_parameters, arguments);
   app.allow_extras();
   std::string problem;
   try {

@@ -58,12 +58,13 @@ struct CommandLine {
 };
 
 // A descriptor that turns readable at a request to stop. The third such request exits at once.
-int catch_interrupts() {
+int catch_interrupts(const Outcome& outcome) {
+  static const Outcome& so_far = outcome;
   static const int interrupted = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   const auto handler = [](int /*signal*/) {
     static std::atomic<int> count = 0;
     if (++count == 3) {
-      _exit(SLUICE_INCONCLUSIVE);
+      _exit(so_far.verdict() == SLUICE_BUG ? SLUICE_BUG : SLUICE_INCONCLUSIVE);
     }
     eventfd_write(interrupted, 1);
   };
@@ -96,10 +97,10 @@ class Command {
     } catch (const std::exception& error) {
       fail(SLUICE_INCONCLUSIVE, error.what());
     }
-    if (std::ferror(stdout) != 0) {
+    terminal_.close(outcome_, seconds());
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       fail(SLUICE_INCONCLUSIVE, "standard output: not all was written; check the disk or the pipe");
     }
-    terminal_.close(outcome_, seconds());
     return static_cast<int>(outcome_.verdict());
   }
 
@@ -180,12 +181,19 @@ class Command {
     for (const std::string& assignment : line_.assignments) {
       apply_assignment(config, assignment);
     }
-    drop_unused_parameters(config);
+    set_aside_idle_parameters(config);
     if (line_.help) {
       terminal_.print(flags_help(command, config));
       return;
     }
-    bind_parameters(config, parse_flags(command, config, line_.words));
+    Arguments arguments = parse_flags(command, config, line_.words);
+    for (const Section& idle : config.idle_parameters) {
+      if (!arguments[idle.name].empty()) {
+        terminal_.log(SLUICE_LOG_WARNING, {},
+                      fmt::format("{} has no effect on `{}`", spelling(idle), command));
+      }
+    }
+    bind_parameters(config, arguments);
     if (config.duration) {
       conform(config.duration->value, {{"type", "string"}, {"format", "duration"}},
               config.duration->origin);
@@ -200,15 +208,14 @@ class Command {
       return;
     }
     raise_descriptor_limit();
-    const int interrupted = catch_interrupts();
     if (pipeline.construct()) {
-      supervise(pipeline, config, interrupted);
+      supervise(pipeline, config);
     }
   }
 
-  void supervise(Pipeline& pipeline, const Config& config, int interrupted) {
+  void supervise(Pipeline& pipeline, const Config& config) {
     const auto stop = [&] { pipeline.stop(); };
-    const uint64_t interrupt = loop_->watch(interrupted, SLUICE_READABLE, stop);
+    const uint64_t interrupt = loop_->watch(interrupted_, SLUICE_READABLE, stop);
     const uint64_t deadline =
         config.duration ? loop_->at(parse_duration(config.duration->value.as_string()), stop) : 0;
     tick();
@@ -230,6 +237,7 @@ class Command {
   const fs::path pipelines_ = prefix_ / "share/sluice/pipelines";
   Terminal terminal_{line_.json, line_.verbose};
   Outcome outcome_;
+  const int interrupted_ = catch_interrupts(outcome_);
   std::unique_ptr<Loop> loop_ = make_asio_loop();
   uint64_t next_tick_ = 0;
 };

@@ -38,11 +38,6 @@ void Outcome::judge(uint32_t verdict, std::string_view reason) {
   }
 }
 
-uint32_t Outcome::verdict() const {
-  const std::lock_guard lock(mutex_);
-  return verdict_;
-}
-
 std::string_view Outcome::verdict_name() const { return kVerdicts[verdict()].name; }
 
 std::vector<Counter> Outcome::totals(uint32_t flag) const {

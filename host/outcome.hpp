@@ -1,6 +1,7 @@
 // What a command has to say: its counters, its verdict and its summary.
 #pragma once
 
+#include <atomic>
 #include <boost/json.hpp>
 #include <deque>
 #include <map>
@@ -32,7 +33,7 @@ class Outcome {
  public:
   // Any thread. The first reason is the summary's error.
   void judge(uint32_t verdict, std::string_view reason);
-  uint32_t verdict() const;
+  uint32_t verdict() const { return verdict_; }
   std::string_view verdict_name() const;
 
   // The sum, by name, of the counters that have the flag, in the order of their making.
@@ -45,7 +46,7 @@ class Outcome {
 
  private:
   mutable std::mutex mutex_;
-  uint32_t verdict_ = SLUICE_CLEAN;
+  std::atomic<uint32_t> verdict_ = SLUICE_CLEAN;
   std::string error_;
 };
 

@@ -118,17 +118,18 @@ std::string spelling(const Section& parameter) {
                                                    : "--" + parameter.name;
 }
 
-void drop_unused_parameters(Config& config) {
+void set_aside_idle_parameters(Config& config) {
   std::string text = config.duration ? json::serialize(config.duration->value) : "";
   for (const Section& component : config.components) {
     text += json::serialize(component.values());
   }
-  std::erase_if(config.parameters, [&](const Section& parameter) {
+  for (Section& parameter : std::exchange(config.parameters, {})) {
     const auto used = [&](char after) {
       return text.find("${" + parameter.name + after) != std::string::npos;
     };
-    return !used('}') && !used('[');
-  });
+    (used('}') || used('[') ? config.parameters : config.idle_parameters)
+        .push_back(std::move(parameter));
+  }
 }
 
 void bind_parameters(Config& config, const Arguments& arguments) {
@@ -140,7 +141,6 @@ void bind_parameters(Config& config, const Arguments& arguments) {
     for (auto& [key, setting] : component.keys) {
       substitute(setting, values);
     }
-    std::erase_if(component.keys, [](const auto& key) { return key.second.value.is_null(); });
   }
   if (config.duration) {
     substitute(*config.duration, values);

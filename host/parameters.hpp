@@ -11,7 +11,8 @@ using Arguments = std::map<std::string, std::vector<std::string>>;
 // How the user writes it: "--vms", or "FILE" if it is positional.
 std::string spelling(const Section& parameter);
 
-void drop_unused_parameters(Config& config);
+// The flag of a parameter that nothing uses is still accepted, but neither listed nor required.
+void set_aside_idle_parameters(Config& config);
 
 void bind_parameters(Config& config, const Arguments& arguments);
 

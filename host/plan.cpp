@@ -13,7 +13,8 @@ namespace {
 std::vector<std::string> read_link(const Section& section, const std::string& name,
                                    const json::object& link) {
   const auto stated = section.keys.find(name);
-  if (stated == section.keys.end() || stated->second.value == json::array()) {
+  if (stated == section.keys.end() || stated->second.value.is_null() ||
+      stated->second.value == json::array()) {
     if (!flag_of(link, "optional")) {
       section.origin.reject(fmt::format("the link '{}' is missing; name a component for it. {}",
                                         name, text_of(link, "help")));
@@ -39,9 +40,9 @@ Node read_node(const Section& section, Loader& loader) {
       std::string(conform(type.value, {{"type", "string"}}, type.origin).as_string()), type.origin);
   const json::object& schemas = node.type->options();
   for (const auto& [key, setting] : section.keys) {
-    if (schemas.contains(key)) {
+    if (schemas.contains(key) && !setting.value.is_null()) {
       node.options[key] = conform(setting.value, schemas.at(key).as_object(), setting.origin);
-    } else if (key != "type" && !node.type->links().contains(key)) {
+    } else if (key != "type" && !schemas.contains(key) && !node.type->links().contains(key)) {
       auto known = keys_of(schemas);
       std::ranges::copy(keys_of(node.type->links()), std::back_inserter(known));
       reject_unknown_key(key, known, setting.origin);

@@ -63,7 +63,7 @@ Terminal::Terminal(bool json, bool verbose)
 
 void Terminal::replace_status(std::string line) {
   if (status_ != line) {
-    fmt::print(stderr, "\r\033[K{}", line);
+    std::fputs(("\r\033[K" + line).c_str(), stderr);  // The terminal may be gone.
     status_ = std::move(line);
   }
 }

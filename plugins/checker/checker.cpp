@@ -70,6 +70,7 @@ class Checker final : public Source {
         "type": "boolean", "default": true,
         "help": "Also try the sandboxes and features that this run does not ask for"
       },
+      "summarise": {"type": "boolean", "default": true, "help": "Put the report in the --json summary"},
       "print": {"type": "boolean", "default": false, "help": "Print the report"}
     }
   })json";
@@ -188,9 +189,11 @@ class Checker final : public Source {
                                                  "kernel has it, run `sluice descriptions extract`",
                                                  each.constant));
     }
-    context_.summarise("features", to_json(report_.features));
-    context_.summarise("enabled_calls", to_json(report_.enabled_calls));
-    context_.summarise("disabled_calls", to_json(report_.disabled_calls));
+    if (settings_.options.flag("summarise")) {
+      context_.summarise("features", to_json(report_.features));
+      context_.summarise("enabled_calls", to_json(report_.enabled_calls));
+      context_.summarise("disabled_calls", to_json(report_.disabled_calls));
+    }
     if (settings_.options.flag("print")) {
       context_.print(present(report_));
     }
@@ -207,6 +210,11 @@ class Checker final : public Source {
     context_.info("{} of {} calls are enabled", report_.enabled_calls.size(),
                   settings_.target->calls().size());
     end(to_json(report_));
+
+    // The workload compiles descriptions of its own, and may run for weeks.
+    report_ = {};
+    settings_.selection = {};
+    settings_.target.reset();
   }
 
   Context& context_;

@@ -15,6 +15,15 @@ namespace sluice::checker {
 namespace {
 
 constexpr size_t kOpensPerProgram = 16;
+constexpr int kTries = 3;
+
+bool lost_by_accident(const Execution& execution) {
+  const std::string_view crash = view(execution.raw().crash);
+  if (execution.status() == Status::crashed) {
+    return crash.empty() || !from_json<Crash>(crash).failure.starts_with("kernel_");
+  }
+  return execution.status() == Status::restarted || execution.status() == Status::cancelled;
+}
 
 std::shared_ptr<prog::Target> compile_basics() {
   return prog::compile_target({
@@ -65,10 +74,24 @@ std::vector<uint64_t> any_access() {
 Prober::Prober(Context& context, Executor& executor)
     : context_(context), executor_(executor), basics_(compile_basics()) {}
 
+// A machine that is lost for a cause outside its kernel says nothing about the probe.
 Task<Execution> Prober::execute(Request request) {
-  request.mark_important();
-  Result result = co_await submit(context_, executor_, std::move(request));
-  co_return Execution(std::move(result));
+  const char* kind = request.get()->kind;
+  const Data payload = request.payload();
+  for (int tries = 1;; ++tries) {
+    request.mark_important();
+    Result result = co_await submit(context_, executor_, std::move(request));
+    Execution execution(std::move(result));
+    if (!lost_by_accident(execution)) {
+      co_return execution;
+    }
+    if (tries == kTries) {
+      context_.judge(Verdict::inconclusive,
+                     "a probe of the machine check got no answer: " + why_unanswered(execution));
+      co_return execution;
+    }
+    request = context_.request(kind, payload);
+  }
 }
 
 Task<Execution> Prober::run(prog::Program program, ExecOptions options) {

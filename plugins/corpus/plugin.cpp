@@ -67,7 +67,7 @@ class Export {
       texts.push_back(std::move(entry.text));
     });
     try {
-      write_file(file, prog::write_corpus_db(texts));
+      write_output(file, prog::write_corpus_db(texts));
     } catch (const std::system_error& error) {
       throw UsageError(error.what());
     }

@@ -1,7 +1,6 @@
 // `sluice cover`, and the same report on request.
 #include "sluice/cover.hpp"
 
-#include <fcntl.h>
 #include <malloc.h>
 
 #include "outputs.hpp"
@@ -11,21 +10,6 @@
 
 namespace sluice::cover {
 namespace {
-
-void write_output(const std::filesystem::path& path, std::string_view bytes) {
-  try {
-    // A pipe, /dev/stdout or a link is written to, not replaced.
-    if (is_symlink(path) || is_other(path)) {
-      const Descriptor stream(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-      write_all(stream.get(), bytes, path.string());
-    } else {
-      create_directories(path.parent_path());
-      write_file(path, bytes);
-    }
-  } catch (const std::system_error& error) {
-    throw UsageError(fmt::format("{}; name a file that you can write", error.what()));
-  }
-}
 
 class CoverCommand {
  public:

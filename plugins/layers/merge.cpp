@@ -20,18 +20,19 @@ class MergeLayer final : public Merge {
     }
   })";
 
-  MergeLayer(Context& context, const Options& options)
-      : Merge(linked_sources(context), weights(context, options)) {}
-
- private:
-  static std::vector<double> weights(Context& context, const Options& options) {
-    std::vector<double> weights = options.numbers("weights");
-    if (weights.size() > context.link_count("sources")) {
-      throw OptionError("weights", "more weights than sources; remove some");
+  struct Settings {
+    Settings(Context& context, const Options& options) : weights(options.numbers("weights")) {
+      if (weights.size() > context.link_count("sources")) {
+        throw OptionError("weights", "more weights than sources; remove some");
+      }
+      weights.resize(context.link_count("sources"), 1);
     }
-    weights.resize(context.link_count("sources"), 1);
-    return weights;
-  }
+
+    std::vector<double> weights;
+  };
+
+  MergeLayer(Context& context, Settings settings)
+      : Merge(linked_sources(context), std::move(settings.weights)) {}
 };
 
 }  // namespace

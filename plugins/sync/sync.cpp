@@ -21,12 +21,11 @@ constexpr int kPositionFormat = 1;
 // How far this host has come on one stream.
 struct Position {
   int format = kPositionFormat;
-  std::string host;        // Its name on the stream.
   int64_t posted = 0;      // The corpus cursor.
   std::string witness;     // While Redis holds this entry, it holds all that was posted.
   std::string read = "0";  // The last entry whose fate is settled.
 };
-BOOST_DESCRIBE_STRUCT(Position, (), (format, host, posted, witness, read))
+BOOST_DESCRIBE_STRUCT(Position, (), (format, posted, witness, read))
 
 namespace {
 
@@ -46,11 +45,15 @@ Server server_of(const Options& options) {
   return server;
 }
 
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return fmt::format("{}-{:08x}", name.data(), std::random_device()());
+}
+
 Position read_position(const fs::path& file) {
   if (!exists(file)) {
-    std::array<char, 256> name{};
-    gethostname(name.data(), name.size() - 1);
-    return {.host = fmt::format("{}-{:08x}", name.data(), std::random_device()())};
+    return {};
   }
   Position position;
   try {
@@ -99,22 +102,25 @@ class Sync {
 
   Sync(Context& context, Settings settings) : context_(context), settings_(std::move(settings)) {
     if (!settings_.server.address.host.empty()) {
-      jobs_.spawn(persist(&Sync::post_news));
-      jobs_.spawn(persist(&Sync::take_news));
+      jobs_.spawn(persist(&Sync::post_news, "sending"));
+      jobs_.spawn(persist(&Sync::take_news, "receiving"));
     }
   }
 
  private:
   // Runs a round again and again, whether or not Redis answers.
-  Task<> persist(Task<> (Sync::*round)()) {
-    for (;;) {
+  Task<> persist(Task<> (Sync::*round)(), const char* job) {
+    for (bool down = false;;) {
       try {
         co_await (this->*round)();
+        if (std::exchange(down, false)) {
+          context_.info("{} has resumed", job);
+        }
         continue;
       } catch (const Unreachable& error) {
-        if (!std::exchange(down_, true)) {
-          context_.warn("Redis at {}: {}; fuzzing goes on, and sharing resumes when it is back",
-                        settings_.server.address.text(), error.what());
+        if (!std::exchange(down, true)) {
+          context_.warn("Redis at {}: {}; fuzzing goes on, and {} resumes when it is back",
+                        settings_.server.address.text(), error.what(), job);
         }
       }
       co_await sleep(context_, kPause);
@@ -137,7 +143,7 @@ class Sync {
     auto crashes_posted = crashes_posted_;
     std::vector<Notice> notices = co_await crash_news(crashes_posted);
     for (const corpus::Listed& program : page.programs) {
-      notices.push_back({"program", {}, program.text, position.host});
+      notices.push_back({"program", {}, program.text, name_});
     }
     if (!notices.empty()) {
       const auto post = [this, notices] { return outbox_.post(notices); };
@@ -165,10 +171,10 @@ class Sync {
       query.id = crash.id;
       const auto details =
           co_await ask<std::vector<StoredCrash>>(context_, crashes_, SLUICE_CRASH_LIST, query);
-      notices.push_back({"crash", crash.title, {}, settings_.position.host});
+      notices.push_back({"crash", crash.title, {}, name_});
       for (const StoredCrash& whole : details) {
-        notices.push_back({"reproducer", crash.title, whole.program, settings_.position.host});
-        notices.push_back({"c_reproducer", crash.title, whole.c_program, settings_.position.host});
+        notices.push_back({"reproducer", crash.title, whole.program, name_});
+        notices.push_back({"c_reproducer", crash.title, whole.c_program, name_});
       }
     }
     std::erase_if(notices, [](const Notice& notice) {
@@ -180,12 +186,9 @@ class Sync {
   Task<> take_news() {
     const auto read = [this, id = settings_.position.read] { return inbox_.read_after(id); };
     const std::vector<Notice> notices = co_await reading_.run(read);
-    if (std::exchange(down_, false)) {
-      context_.info("Redis is back");
-    }
     std::vector<Task<corpus::Fate>> offers;
     for (const Notice& notice : notices) {
-      if (notice.host == settings_.position.host) {
+      if (notice.host == name_) {
         continue;
       }
       if (notice.kind == "program" || notice.kind == "reproducer") {
@@ -230,7 +233,9 @@ class Sync {
   Executor& corpus_ = context_.executor("corpus");
   Executor& crashes_ = context_.executor("crashes");
   std::set<std::string> crashes_posted_;
-  bool down_ = false;
+  // Each start is a new name, so that a copy of this workdir is heard like any other host. What
+  // comes back of an earlier start's own is in the corpus already, and costs nothing.
+  const std::string name_ = host_name();
   int64_t& posted_ = context_.counter("posted", "Programs offered to other hosts");
   int64_t& received_ = context_.counter("received", "Programs from other hosts");
   int64_t& kept_ = context_.counter("kept", "Those that joined the corpus");

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -23,21 +24,28 @@ std::string read_file(const std::filesystem::path& path, size_t limit) {
     return UsageError(fmt::format("{}: {}; name a file that you can read", path.string(),
                                   std::generic_category().message(errno)));
   };
+  const auto too_large = [&] {
+    return UsageError(fmt::format(
+        "{}: larger than the limit of {} KiB; check that it is the right file, or split it",
+        path.string(), limit >> 10));
+  };
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) {
+  struct stat status{};
+  if (!file || fstat(file.get(), &status) != 0) {
     throw unreadable();
   }
+  if (S_ISREG(status.st_mode) && static_cast<size_t>(status.st_size) > limit) {
+    throw too_large();
+  }
   std::string bytes;
+  bytes.reserve(S_ISREG(status.st_mode) ? status.st_size : 0);
   std::array<char, 1 << 16> block;
   while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), block.data(), block.size()))) {
     if (count < 0) {
       throw unreadable();
     }
     if (bytes.size() + count > limit) {
-      throw UsageError(
-          fmt::format("{}: larger than the limit of {} KiB; check that it is the "
-                      "right file, or split it",
-                      path.string(), limit >> 10));
+      throw too_large();
     }
     bytes.append(block.data(), count);
   }
@@ -83,6 +91,23 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   } catch (...) {
     unlink(draft.c_str());
     throw;
+  }
+}
+
+void write_output(const std::filesystem::path& path, std::string_view bytes) {
+  try {
+    if (is_symlink(path) || is_other(path)) {
+      const Descriptor stream(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+      if (!stream) {
+        throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+      }
+      write_all(stream.get(), bytes, path.string());
+    } else {
+      create_directories(path.parent_path());
+      write_file(path, bytes);
+    }
+  } catch (const std::system_error& error) {
+    throw UsageError(fmt::format("{}; name a file that you can write", error.what()));
   }
 }
 

@@ -29,6 +29,13 @@ TEST_F(SimulatedCheck, AProbeThatCrashesIsReportedAndTheCheckGoesOn) {
   EXPECT_THAT(report.enabled_calls, Contains("socket$udp"));
 }
 
+TEST_F(SimulatedCheck, ALostMachineDisablesNoCall) {
+  const Finished once = check(R"({"what": "vmm_exit", "when": ["/dev/null"], "times": 1})");
+  EXPECT_EQ(once.exit_code, 0) << once;
+  EXPECT_THAT(report_in(once).enabled_calls, Contains("openat$null"));
+  EXPECT_EQ(check(R"({"what": "vmm_exit", "when": ["/dev/null"]})").exit_code, 3);
+}
+
 TEST_F(SimulatedCheck, ACheckThatIsCutShortIsInconclusive) {
   const Finished sluice = check("", {"--set", "vm.boot_time=1m", "--duration", "100ms"});
   EXPECT_EQ(sluice.exit_code, 3) << sluice;

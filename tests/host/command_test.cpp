@@ -54,6 +54,25 @@ TEST_F(CommandLine, HelpListsThem) {
   EXPECT_THAT(help.out, Not(HasSubstr("unused")));
 }
 
+TEST_F(CommandLine, AFlagThatNothingUsesIsAcceptedWithAWarning) {
+  const Finished sluice = run_with({"--unused", "x"});
+  EXPECT_EQ(sluice.exit_code, 0);
+  EXPECT_THAT(sluice.err, HasSubstr("--unused has no effect"));
+}
+
+TEST_F(CommandLine, OutputThatIsLostIsInconclusive) {
+  std::vector<std::string> command = sluice_command({"run", file_, "--json"});
+  command.insert(command.begin(), {"sh", "-c", "\"$@\" >/dev/full", "sh"});
+  EXPECT_EQ(run(command).exit_code, 3);
+}
+
+TEST_F(CommandLine, AnOutputFileThatIsALinkIsWrittenThrough) {
+  const auto real = folder_.write("real", "old");
+  create_symlink(real, folder_ / "link");
+  write_output(folder_ / "link", "new");
+  EXPECT_EQ(read_file(real, 100), "new");
+}
+
 TEST_F(CommandLine, SetTakesJsonOrElseAString) {
   EXPECT_EQ(run_with({"--set", "g.times=9", "--set=g.word=a=b", "--set", "g.extra.x.y=[1]"}).out,
             R"({"extra":{"x":{"y":[1]}},"files":[],"times":9,"word":"a=b"})");

@@ -39,6 +39,8 @@ TEST(Pipelines, BadOnesNameTheFileAndThePlace) {
       {greeting(R"("wrod": "x")"), ": components.g.wrod: unknown key; did you mean 'word'?"},
       {greeting(R"("times": "3")"),
        ": components.g.times: \"3\" has the wrong type; give an integer"},
+      {greeting(R"("wrod": null)"), ": components.g.wrod: unknown key; did you mean 'word'?"},
+      {greeting("", R"("gg": null)"), ": components.gg: unknown key; did you mean 'g'?"},
       {greeting(R"("times": 0)"), ": components.g.times: 0 is too few; give at least 1"},
       {greeting(R"("files": [".", "none"])"), ": components.g.files[1]: /"},
       {greeting(R"("word": "${x}")"), ": components.g.word: there is no parameter 'x'"},

@@ -43,4 +43,8 @@ void write_all(int fd, std::string_view bytes, const std::string& what);
 // Throws std::system_error.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
+// For a file that the user named: makes its folder, writes through a link, pipe or device instead
+// of replacing it, and throws UsageError.
+void write_output(const std::filesystem::path& path, std::string_view bytes);
+
 }  // namespace sluice

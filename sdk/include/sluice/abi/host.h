@@ -28,7 +28,7 @@ struct sluice_host {
   sluice_request* (*request)(const sluice_host* host, const char* kind, sluice_data payload);
   void (*on_finish)(const sluice_host* host, sluice_request* request, sluice_callback callback);
 
-  /* Links exist from `construct` on. Opening a deferred link constructs what it leads to, with
+  /* Links open from `construct` on. Opening a deferred link constructs what it leads to, with
    * `input`; if that fails, the host ends the run and `open_link` returns false. */
   size_t (*link_count)(const sluice_host* host, const char* link);
   bool (*open_link)(const sluice_host* host, const char* link, size_t index, sluice_text input,
