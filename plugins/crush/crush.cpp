@@ -52,7 +52,7 @@ class Crush final : public Source {
   Crush(Context& context, Settings settings, std::string_view report)
       : context_(context),
         settings_(std::move(settings)),
-        report_(report.empty() ? CheckReport{.sandbox = "none"} : from_json<CheckReport>(report)),
+        report_(report.empty() ? CheckReport() : from_json<CheckReport>(report)),
         changed_(context),
         jobs_(context) {
     follow(leases_);
@@ -111,8 +111,7 @@ class Crush final : public Source {
     Subject* found = nullptr;
     for (Subject& subject : subjects_) {
       const bool done = reached("runs", subject.begun()) ||
-                        reached("executions", subject.tally.executions) ||
-                        subject.inconclusive_in_a_row >= kMaxInconclusiveRuns;
+                        reached("executions", subject.tally.executions) || subject.tally.given_up;
       if (!done && (found == nullptr || subject.begun() < found->begun())) {
         found = &subject;
       }
@@ -146,6 +145,7 @@ class Crush final : public Source {
     const bool conclusive = co_await run.perform();
     --subject.running;
     subject.inconclusive_in_a_row = conclusive ? 0 : subject.inconclusive_in_a_row + 1;
+    subject.tally.given_up |= subject.inconclusive_in_a_row >= kMaxInconclusiveRuns;
     runs_ += conclusive ? 1 : 0;
     if (options.flag("stop_on_crash") && !subject.tally.crashes.empty()) {
       context_.stop();

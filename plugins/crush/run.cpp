@@ -13,26 +13,14 @@ constexpr size_t kProgramsInFlight = 4;
 constexpr size_t kLogProgramsInFlight = 32;
 constexpr Duration kAnswerTime = 30s;
 
-// What C from csource.hpp says when it cannot set up what it needs, or nothing.
-std::string_view set_up_failure(const Execution& execution) {
-  constexpr size_t kLongest = 400;
-  std::string_view output = execution.output();
-  if (execution.raw().exit_status != 2) {
-    return {};
-  }
-  output.remove_prefix(std::min(output.find("set-up failed: "), output.size()));
-  const auto end = std::ranges::find_if(output, [](char byte) { return byte < ' ' || byte > '~'; });
-  return output.substr(0, std::min<size_t>(end - output.begin(), kLongest));
-}
-
 }  // namespace
 
 Task<bool> Run::perform() {
   co_await repeat();
-  Task<Result> waiting =
-      hung_ ? answer_to(machine_.wait(kHangReportTime), {})
-            : answer_to(machine_.wait(conditions_.linger), conditions_.linger + kAnswerTime);
+  const std::chrono::milliseconds linger = hung_ ? kHangReportTime : conditions_.linger;
+  Task<Result> waiting = answer_to(machine_.wait(linger), linger + kAnswerTime);
   const Execution end(co_await waiting);
+  tally_.undecided -= hung_ ? 1 : 0;
 
   const std::optional<Crash> crash = crash_of(end);
   if (crash && crash->bug) {
@@ -92,9 +80,7 @@ Request Run::request(size_t index, Duration left) const {
 
 // A log runs as the fuzzer ran it; a single program, as a reproducer is verified.
 ExecOptions Run::options_for(const prog::Program& program) const {
-  const csource::Options checked{.sandbox = value_named(kSandboxes, conditions_.report.sandbox),
-                                 .features = conditions_.report.exec_features,
-                                 .threaded = true};
+  const csource::Options checked = csource::options_from(conditions_.report);
   ExecOptions options = csource::to_exec_options(input_.options.value_or(checked));
   if (!input_.options && input_.programs.size() > 1) {
     options.mode = 0;
@@ -112,11 +98,13 @@ bool Run::note(const Execution& execution) {
     refusal_ = execution.result().reason();
     return true;
   }
-  if (const std::string_view failure = set_up_failure(execution); !failure.empty()) {
+  if (const std::string_view failure = csource::set_up_failure(execution); !failure.empty()) {
     refusal_ = failure;
     return true;
   }
-  hung_ = hung_ || status == Status::hung;
+  if (status == Status::hung && !std::exchange(hung_, true)) {
+    ++tally_.undecided;
+  }
   if (status != Status::restarted) {
     ran_ = true;
     ++tally_.executions;

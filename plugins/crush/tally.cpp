@@ -22,6 +22,9 @@ std::string Tally::doubt() const {
     return fmt::format("it hangs, and the kernel may need {} s to report that; allow more time",
                        kHangReportTime.count());
   }
+  if (given_up) {
+    return "its runs keep being lost: " + reason;
+  }
   if (runs == 0 && inconclusive > 0) {
     return "no run of it was completed: " + reason;
   }

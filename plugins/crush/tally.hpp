@@ -14,6 +14,7 @@ struct Tally {
   std::map<std::string, uint64_t> crashes;
   uint64_t inconclusive = 0;  // Runs that say nothing about the kernel.
   std::string reason;         // Of the last of these.
+  bool given_up = false;      // After too many of these in a row.
   uint64_t executions = 0;
   uint64_t undecided = 0;  // Runs in which a program hangs, and the kernel has not yet said so.
 

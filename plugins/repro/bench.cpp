@@ -49,7 +49,8 @@ Task<Outcome> Bench::run(Candidate candidate, Rigour rigour) {
 
 Task<Outcome> Bench::run(std::string executable, Patience patience, Rigour rigour) {
   const auto time = patience.repeat > 0ms ? 3 * patience.repeat + 5s : kExecutableTime;
-  const ExecOptions options{.timeout_ms = static_cast<uint32_t>(time.count())};
+  const ExecOptions options{.collect = SLUICE_COLLECT_OUTPUT,
+                            .timeout_ms = static_cast<uint32_t>(time.count())};
   Requests requests = [this, options, body = std::move(executable)] {
     std::vector<Request> one;
     one.push_back(exec_request(context_, SLUICE_EXEC_BINARY, body, options));
@@ -61,10 +62,8 @@ Task<Outcome> Bench::run(std::string executable, Patience patience, Rigour rigou
 Task<Outcome> Bench::run_until_conclusive(Requests requests, Patience patience, Rigour rigour) {
   for (int tries = 1;; ++tries) {
     const Outcome outcome = co_await trial(requests, patience, rigour);
-    if (!obstacle_.empty()) {
-      obstacle_ = outcome.spoilt;
-    }
     if (outcome.spoilt.empty() || tries == kTriesPerTrial) {
+      obstacle_ = outcome.spoilt.empty() ? obstacle_ : outcome.spoilt;
       co_return outcome;
     }
   }
@@ -97,8 +96,9 @@ Task<Outcome> Bench::trial(Requests requests, Patience patience, Rigour rigour) 
     Future<Result> pending = by_deadline(std::move(results[index]));
     const Result result = co_await pending;
     hung = hung || result.status == Status::hung;
-    ran = ran || result.status != Status::failed;
-    refusal = result.reason();
+    refusal = result.status == Status::failed ? result.reason()
+                                              : csource::set_up_failure(Execution(result));
+    ran = ran || refusal.empty();
     if (result.status == Status::crashed || (hung && seeks_hung_task())) {
       outcome.last = index;
     }

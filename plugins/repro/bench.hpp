@@ -36,7 +36,7 @@ class Bench {
   const std::string& title() const { return title_; }
   size_t trials() const { return trials_; }
   size_t boots() const { return boots_; }
-  // Why no trial has said anything about the kernel; empty once one has.
+  // Why a trial had to be given up, which leaves a search incomplete; or nothing.
   const std::string& obstacle() const { return obstacle_; }
   void set_deadline(Duration deadline) { deadline_ = deadline; }
   bool seeks_hung_task() const { return title_.find("task hung") != std::string::npos; }
@@ -62,7 +62,7 @@ class Bench {
   std::optional<LeasedMachine> survivor_;
   size_t trials_ = 0;
   size_t boots_ = 0;
-  std::string obstacle_ = "no machine was free in time";
+  std::string obstacle_;
 };
 
 }  // namespace sluice::repro

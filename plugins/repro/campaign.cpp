@@ -62,6 +62,7 @@ class Campaign final : public Source {
       auto waiting = ask<Crash>(context_, crashes_, SLUICE_CRASH_NEXT, cursor);
       const Crash crash = co_await waiting;
       cursor.after = crash.sequence;
+      seen_.insert(crash.dir);
       consider(crash.dir);
     }
   }
@@ -97,7 +98,8 @@ class Campaign final : public Source {
     }
     context_.info("reproducing \"{}\" from {} programs", evidence->title,
                   evidence->programs.size());
-    Reproduction reproduction(workshop_, std::move(*evidence), false);
+    // A crash of an earlier run that comes back is one of this run too.
+    Reproduction reproduction(workshop_, std::move(*evidence), !seen_.contains(folder));
     co_await reproduction.run();
     const Findings found = reproduction.findings();
     if (found.program.empty()) {
@@ -129,6 +131,7 @@ class Campaign final : public Source {
   Queue leases_;
   Workshop workshop_;
   std::deque<std::string> waiting_;
+  std::set<std::string> seen_;  // In this run.
   std::set<std::string> settled_;
   int64_t& reproduced_ = context_.counter("reproduced", "Crashes that were given a reproducer");
   Event arrived_;

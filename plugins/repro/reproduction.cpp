@@ -1,7 +1,6 @@
 #include "reproduction.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "sluice/csource/csource.hpp"
 #include "sluice/csource/suite.hpp"
@@ -12,18 +11,6 @@ namespace sluice::repro {
 namespace {
 
 constexpr uint32_t kRacingProcs = 4;
-
-csource::Options campaign_options(std::string_view check_report) {
-  if (check_report.empty()) {
-    return {.threaded = true};
-  }
-  const auto report = from_json<CheckReport>(check_report);
-  return {
-      .sandbox = value_named(kSandboxes, report.sandbox),
-      .features = report.exec_features,
-      .threaded = true,
-      .slowdown = static_cast<uint32_t>(std::clamp(std::ceil(report.machine.slowdown), 1.0, 20.0))};
-}
 
 Candidate more_patient(Candidate candidate) {
   candidate.patience.repeat = std::max(candidate.patience.repeat, kShortRepeat);
@@ -68,7 +55,8 @@ Workshop::Workshop(Context& owner, const Options& options, std::string_view chec
                    Executor& queue)
     : context(owner),
       leases(queue),
-      campaign(campaign_options(check_report)),
+      campaign(csource::options_from(
+          from_json<CheckReport>(check_report.empty() ? "{}" : check_report))),
       deadline(options.duration("deadline")),
       runs(static_cast<int>(options.integer("runs"))),
       worker(owner) {}
@@ -235,8 +223,8 @@ Findings Reproduction::findings() const {
   if (trail_.proven() && trail_.proven()->programs.size() <= kMostPrograms) {
     found.program = to_text(*trail_.proven());
   }
-  if (!bench_.obstacle().empty()) {
-    found.doubt = "no trial could be completed: " + bench_.obstacle();
+  if (found.program.empty() && !bench_.obstacle().empty()) {
+    found.doubt = "a trial could not be completed: " + bench_.obstacle();
   } else if (out_of_time_ || !ended_) {
     found.doubt = "time ran out";
   }

@@ -67,8 +67,10 @@ void Trail::note(std::string_view line) {
 
 void Trail::save(const char* name, std::string content) {
   if (!folder_.empty()) {
-    disk_.enqueue(
-        [path = folder_ + '/' + name, text = std::move(content)] { write_file(path, text); });
+    disk_.enqueue([path = folder_ + '/' + name, text = std::move(content)] {
+      std::filesystem::create_directories(std::filesystem::path(path).parent_path());
+      write_file(path, text);
+    });
   }
 }
 

@@ -152,6 +152,12 @@ PoolStatus Pool::status() {
 }
 
 void Pool::stop() {
+  if (const auto silent = std::ranges::find_if(slots_, &Slot::suspect); silent != slots_.end()) {
+    around_.context.judge(Verdict::inconclusive,
+                          fmt::format("machine {} was silent when the run ended, and its kernel "
+                                      "may have hung; allow more time",
+                                      silent - slots_.begin()));
+  }
   std::ranges::for_each(slots_, &Slot::file_unfinished);
   if (!started_ && !stopping_) {
     give_up(fmt::format("the run ended before anything ran: {}", describe_slots()));

@@ -163,6 +163,11 @@ bool Slot::at_rest() const {
   return state_ == State::booting || state_ == State::waiting;
 }
 
+bool Slot::suspect() const {
+  return machine_ && machine_->greeted() && machine_->healthy() && !machine_->session().idle() &&
+         machine_->session().silent_for() > around_.settings.silence / 4;
+}
+
 void Slot::file_unfinished() {
   if (machine_ && (machine_->reported() || machine_->diagnosed())) {
     machine_->examine_now();

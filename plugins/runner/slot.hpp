@@ -27,6 +27,8 @@ class Slot {
   bool fresh() const { return state_ == State::serving && machine_->session().fresh(); }
   // Whether the run could end now without losing a request or a crash.
   bool at_rest() const;
+  // Whether its guest has been silent for so long that it may have hung.
+  bool suspect() const;
   bool crashed_at_boot() const { return crashed_at_boot_; }
   // Whether it has used up its tries. It goes on trying, but cannot be counted on.
   bool failing() const { return failures_ >= around_.settings.boot_tries; }

@@ -1,11 +1,12 @@
 // The workload of `sluice test`.
 #include <algorithm>
-#include <cmath>
+
 #include <filesystem>
 
 #include "sluice/csource/csource.hpp"
 #include "sluice/file.hpp"
 #include "sluice/json.hpp"
+#include "sluice/lease.hpp"
 #include "sluice/plugin.hpp"
 #include "sluice/prog/encode.hpp"
 #include "sluice/queues/queue.hpp"
@@ -52,6 +53,20 @@ class RunTest final : public Source {
         throw OptionError("junit",
                           fmt::format("there is no folder {}", junit.parent_path().c_str()));
       }
+      if (std::filesystem::is_regular_file(junit)) {
+        supersede_junit(context);
+      }
+    }
+
+    // If the tests never begin, an earlier run's results must not stand. This waits for the loop,
+    // so that validating a pipeline changes nothing.
+    void supersede_junit(Context& context) const {
+      std::vector<TestResult> results(tests.size());
+      for (size_t i = 0; i < tests.size(); ++i) {
+        results[i].name = tests[i].name;
+        results[i].skipped = "the run ended before the tests began";
+      }
+      context.post([path = junit, text = results_junit(results)] { write_file(path, text); });
     }
 
     std::shared_ptr<prog::Target> target;
@@ -199,11 +214,8 @@ class RunTest final : public Source {
   Task<Execution> execute(MakeRequest make, bool confirm) {
     Result result = co_await submit(context_, queue_, make());
     if (confirm && result.status == Status::crashed) {
-      const Result lease = co_await submit(context_, queue_, lease_request(context_));
-      if (lease.ok()) {
-        ForeignExecutor machine(lease.data.as<sluice_executor>(), lease.data);
-        result = co_await submit(context_, machine, make());
-      }
+      LeasedMachine machine = co_await lease_machine(context_, queue_);
+      result = co_await machine.submit(make());
     }
     co_return Execution(std::move(result));
   }
@@ -211,16 +223,15 @@ class RunTest final : public Source {
   // Whether there are results to judge. If not, the test goes no further.
   bool ran(Trial& trial, const Variant& variant, const Execution& execution) {
     const std::string_view reason = execution.result().reason();
-    if (execution.status() == Status::crashed || execution.status() == Status::hung) {
+    const std::optional<Crash> crash = crash_of(execution);
+    if ((crash && crash->bug) || execution.status() == Status::hung) {
       const char* what = execution.status() == Status::hung ? "it hung" : "its machine died";
       trial.result.add(variant.name(), fmt::format("{}: {}: {}\n", trial.test.path, what, reason));
       trial.stopped = true;
     } else if (!execution.ok()) {
       give_up(trial, fmt::format("it could not run as {}: {}", variant.name(), reason));
-    } else if (const size_t at = execution.output().rfind("set-up failed: ");
-               execution.raw().exit_status == 2 && at != std::string_view::npos) {
-      const std::string_view line = execution.output().substr(at, 400);
-      give_up(trial, fmt::format("as {}, its {}", variant.name(), line.substr(0, line.find('\n'))));
+    } else if (const auto failure = csource::set_up_failure(execution); !failure.empty()) {
+      give_up(trial, fmt::format("as {}, its {}", variant.name(), failure));
     }
     return !trial.stopped;
   }
@@ -245,11 +256,11 @@ class RunTest final : public Source {
 
   // A scan for leaks takes far longer than a test.
   csource::Options options_for(uint32_t sandbox, bool threaded) const {
-    const double slowdown = std::clamp<double>(report_.machine.slowdown, 1, csource::kMaxSlowdown);
-    return {.sandbox = sandbox,
-            .features = report_.exec_features & ~SLUICE_FEATURE_LEAK_CHECK,
-            .threaded = threaded,
-            .slowdown = static_cast<uint32_t>(std::lround(slowdown))};
+    csource::Options options = csource::options_from(report_);
+    options.sandbox = sandbox;
+    options.features &= ~SLUICE_FEATURE_LEAK_CHECK;
+    options.threaded = threaded;
+    return options;
   }
 
   Context& context_;

@@ -137,11 +137,11 @@ TEST_F(Simulated, ReproGoesOnFromWhatAnEarlierRunKept) {
   EXPECT_THAT(saved("repro.cprog"), HasSubstr("BOOM"));
 }
 
-TEST_F(Simulated, ReproIsInconclusiveWhenEveryTrialIsPreempted) {
-  folder.write(crash + "/log0", log_with({{0, marks({"GONE"})}, {199, marks({"GONE"})}}));
-  sluice("repro", R"({"what": "preemption", "when": ["GONE"]})", {crash, "--deadline", "500ms"});
+TEST_F(Simulated, ReproIsInconclusiveWhenATrialIsAlwaysPreempted) {
+  folder.write(crash + "/log0", log_with({{0, marks({"GONE"})}}));
+  sluice("repro", R"({"what": "preemption", "when": ["GONE"]})", {crash, "--deadline", "4s"});
   EXPECT_EQ(finished.exit_code, 3);
-  EXPECT_THAT(finished.err, HasSubstr("no trial could be completed: the machine was preempted"));
+  EXPECT_THAT(finished.err, HasSubstr("a trial could not be completed: the machine was preempted"));
 }
 
 TEST_F(Simulated, ReproRefusesALogWithoutPrograms) {
@@ -163,6 +163,32 @@ TEST_F(Simulated, ACampaignReproducesANewCrashAndGoesOn) {
   EXPECT_EQ(finished.exit_code, 1);
   EXPECT_THAT(saved("repro.prog"), ::testing::AllOf(HasSubstr("BOOM"), Not(HasSubstr("calm"))));
   EXPECT_THAT(saved("repro.cprog"), HasSubstr("BOOM"));
+}
+
+TEST_F(Simulated, AResumedCampaignReportsTheOldCrashThatItBringsBack) {
+  folder.write(crash + "/log0", log_with({{199, marks({"OLD-BOOM"})}}));
+  sluice("fuzz", R"({"what": "crash", "when": ["OLD-BOOM"]})",
+         {"--stop-on-crash", "--duration", "1m", "--set", "vm.rate=200"});
+  EXPECT_EQ(finished.exit_code, 1);
+  EXPECT_EQ(summary.at("crashes").at(0).at("title").as_string(), kTitle);
+}
+
+TEST_F(Simulated, ATestThatLosesItsVmmIsNoFailureAndLeavesNoOldResults) {
+  folder.write("boom", marks({"BOOM"}));
+  sluice("test", R"({"what": "vmm_exit", "when": ["BOOM"]})", {"boom"});
+  EXPECT_EQ(finished.exit_code, 3);
+  const auto junit = folder.write("junit.xml", "green");
+  sluice("test", R"({"what": "boot_panic"})", {"boom", "--junit", junit});
+  EXPECT_THAT(read_file(junit, 1 << 20), HasSubstr("before the tests began"));
+}
+
+TEST_F(Simulated, CrushIsInconclusiveOnceItGivesUp) {
+  folder.write("rest", marks({"BOOM"}));
+  // One machine completes a run while the other loses ten.
+  sluice("crush", R"({"what": "vmm_exit", "when": ["BOOM"], "slot": 1})",
+         {"rest", "--run-time", "10ms", "--set", "workload.linger=500ms"});
+  EXPECT_EQ(finished.exit_code, 3);
+  EXPECT_THAT(finished.err, HasSubstr("keep being lost"));
 }
 
 TEST_F(Simulated, CrushCountsCrashesByTitleOutOfRuns) {
@@ -195,7 +221,10 @@ TEST_F(Simulated, RetestNeverPassesARunThatSaysNothing) {
     sluice("retest", faults, {crash, "--executions", "100", "--set", "workload.linger=50ms"});
     EXPECT_EQ(finished.exit_code, exit_code) << faults << finished;
   }
-  sluice("retest", R"({"what": "unkillable", "when": ["BOOM"]})", {crash, "--duration", "500ms"});
+  sluice(
+      "retest",
+      R"({"what": "unkillable", "when": ["BOOM"], "times": 1}, {"what": "lost_result", "when": ["BOOM", "BOOM"]})",
+      {crash, "--duration", "500ms"});
   EXPECT_EQ(finished.exit_code, 3);
 }
 

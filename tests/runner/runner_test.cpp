@@ -122,6 +122,13 @@ TEST_F(Runner, FilesACrashThatIsBeingCollectedWhenTheRunStops) {
   EXPECT_EQ(filed("crashes", "description"), "WARNING in simulated_bug\n");
 }
 
+TEST_F(Runner, DoesNotPassARunThatEndsInLongSilence) {
+  run_with({"runner.silence=1s", R"(vm.faults=[{"what": "hang", "after": 5}])"},
+           R"({"duration": "1s"})");
+  EXPECT_EQ(finished.exit_code, 3);
+  EXPECT_THAT(finished.err, HasSubstr("may have hung"));
+}
+
 TEST_F(Runner, WorksThroughAFloodAndBoundsTheLog) {
   run_with({"vm.rate=1000", R"(vm.faults=[{"what": "flood", "times": 1},
                                           {"what": "reset", "when": ["<190>"]}])"});

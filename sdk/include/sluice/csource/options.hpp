@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "sluice/check_report.hpp"
 #include "sluice/exec.hpp"
 #include "sluice/prog/program.hpp"
 
@@ -39,5 +40,11 @@ std::optional<Options> read_options(std::string_view text, std::string_view name
 
 // The same conditions for the agent, in a clean process. Repeating and procs are left out.
 ExecOptions to_exec_options(const Options& options);
+
+// As programs run after this machine check: its sandbox, features and slowdown, with threads.
+Options options_from(const CheckReport& report);
+
+// What the C said if it could not set up what it needs, as one printable line; or nothing.
+std::string_view set_up_failure(const Execution& execution);
 
 }  // namespace sluice::csource
