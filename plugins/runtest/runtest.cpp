@@ -66,7 +66,7 @@ class RunTest final : public Source {
         results[i].name = tests[i].name;
         results[i].skipped = "the run ended before the tests began";
       }
-      context.post([path = junit, text = results_junit(results)] { write_file(path, text); });
+      context.post([path = junit, text = results_junit(results)] { write_output(path, text); });
     }
 
     std::shared_ptr<prog::Target> target;
@@ -108,7 +108,7 @@ class RunTest final : public Source {
     context_.print(totals_text(results_));
     context_.summarise("tests", results_json(results_));
     if (!settings_.junit.empty()) {
-      write_file(settings_.junit, results_junit(results_));
+      write_output(settings_.junit, results_junit(results_));
     }
   }
 
