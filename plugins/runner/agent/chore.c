@@ -17,11 +17,11 @@
 #include "paths.h"
 #include "sluice/guest/guest.h"
 
-#define TIME_TO_DIE SECONDS(5)
+#define TIME_FOR_A_CHILD_TO_DIE SECONDS(5)
 
 /* A child that fails ends its output with a NUL and the reason. */
 enum { CHORE_FAILED = 1, SIGNALLED = 128, PIECE_BYTES = 64 << 10 };
-enum { OUTPUT_BYTES = SLUICE_WIRE_MAX_OUTPUT + PIECE_BYTES };
+enum { KEPT_BYTES = SLUICE_WIRE_MAX_OUTPUT + PIECE_BYTES };
 
 static _Noreturn void fail(const char* what, const char* name) {
   dprintf(STDOUT_FILENO, "%c%s%s: %m", '\0', what, name);
@@ -88,7 +88,8 @@ static void run_binary(const void* image, size_t size) {
   }
   int status = 0;
   for (pid_t ended = 0; ended != child;) {
-    if ((ended = wait(&status)) < 0) {
+    ended = wait(&status);
+    if (ended < 0) {
       fail("cannot run ", "the binary");
     }
   }
@@ -130,12 +131,12 @@ static pid_t fork_child(const sluice_wire_request* request) {
 }
 
 bool chore_start(chore* self, const sluice_wire_request* request, nanos limit) {
-  char* output = self->output ? self->output : map_private(OUTPUT_BYTES);
+  char* output = self->output ? self->output : map_private(KEPT_BYTES);
   int ends[2];
   if (!output || pipe(ends) != 0) {
     return false;
   }
-  madvise(output, OUTPUT_BYTES, MADV_DONTFORK);
+  madvise(output, KEPT_BYTES, MADV_DONTFORK);
   const pid_t child = fork_child(request);
   if (child == 0) {
     run_child(request, ends[1]);
@@ -169,7 +170,7 @@ bool chore_note_exit(chore* self, pid_t ended, int status) {
 
 /* Takes a bounded amount, since a binary may print for ever. */
 static void take_output(chore* self) {
-  for (size_t taken = 0; self->pipe >= 0 && taken < OUTPUT_BYTES;) {
+  for (size_t taken = 0; self->pipe >= 0 && taken < KEPT_BYTES;) {
     char* place = self->output + smaller(self->output_size, SLUICE_WIRE_MAX_OUTPUT);
     const ssize_t got = read(self->pipe, place, PIECE_BYTES);
     if (got < 0) {
@@ -226,7 +227,7 @@ void chore_tend(chore* self, stream* link) {
     kill(self->child, SIGKILL);
     guest_release_stuck_tasks();
     self->killed = true;
-    self->deadline = now() + TIME_TO_DIE;
+    self->deadline = now() + TIME_FOR_A_CHILD_TO_DIE;
     return;
   }
   if (self->kind != CHORE_LEAK_SCAN) {

@@ -63,7 +63,7 @@ void trace_switch(trace* self, trace_mode mode) {
 static bool records_anything(trace* probe, trace_mode mode) {
   trace_switch(probe, mode);
   trace_restart(probe);
-  access("/", F_OK);
+  close(dup(probe->fd));
   const bool recorded = trace_length(probe) > 0;
   trace_switch(probe, TRACE_OFF);
   return recorded;

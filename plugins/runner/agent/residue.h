@@ -19,6 +19,13 @@ enum {
   RESIDUE_ENDS_PROCESS = RESIDUE_PROCESS | RESIDUE_SPACE | RESIDUE_SANDBOX
 };
 
+#define LOW_MEMORY_END (1ULL << 32)
+
+/* Programs allocate from the start of the data area. Clearing those pages is many times cheaper
+ * than faulting them in again. */
+enum { HOT_DATA_BYTES = 16 * PAGE_BYTES };
+#define COLD_DATA_ADDRESS (SLUICE_DATA_ADDRESS + HOT_DATA_BYTES)
+
 enum { MAX_UNDO_CALLS = 16 };
 
 /* A system call that removes something which a program made. */

@@ -18,7 +18,7 @@
 #define PATIENCE_UNINTERRUPTIBLE MILLISECONDS(250)
 #define FOR_EVER INT64_MAX
 #define SHORTEST_STALL MILLISECONDS(12)
-#define TIME_TO_DIE MILLISECONDS(40)
+#define TIME_BEFORE_RELEASING MILLISECONDS(40)
 
 enum { YIELDS_TO_BE_SURE = 3 };
 
@@ -267,7 +267,7 @@ static int bury(watcher* self) {
       continue;
     }
     kill(self->process, SIGKILL);
-    if (self->waited > TIME_TO_DIE) {
+    if (self->waited > TIME_BEFORE_RELEASING) {
       guest_release_stuck_tasks();
     }
     self->baton = self->worker->baton;
