@@ -9,6 +9,8 @@ namespace sluice::fuzzer {
 namespace {
 
 constexpr size_t kCrashesRemembered = 6;
+constexpr size_t kCrashesBeforeGuessing = 3;
+constexpr double kMostCrashes = 0.65;
 // The log of the odds that a call's presence in the crashes is no chance.
 constexpr double kConvincing = 2.5;
 constexpr Duration kFirstRest = std::chrono::minutes(2);
@@ -19,6 +21,20 @@ double evidence(double hits, double total, double frequency) {
   const double misses = total - hits;
   return hits * std::log(hits / total / frequency) +
          (misses > 0 ? misses * std::log(misses / total / (1 - frequency)) : 0);
+}
+
+// In lower case.
+std::set<std::string> words_of(std::string_view name) {
+  std::set<std::string> words;
+  std::string word;
+  for (const unsigned char letter : std::string(name) + " ") {
+    if (std::isalnum(letter) != 0) {
+      word += static_cast<char>(std::tolower(letter));
+    } else if (!word.empty()) {
+      words.insert(std::exchange(word, {}));
+    }
+  }
+  return words;
 }
 
 }  // namespace
@@ -52,16 +68,21 @@ void BackOff::consider(const Crash& crash) {
   }
   // One that was under way when a rest began says nothing about the other calls.
   const auto excused = [&](uint32_t id) { return ledger_[target_.calls()[id]].resting; };
-  if (present.empty() || std::ranges::any_of(present, excused)) {
+  if (std::ranges::any_of(present, excused)) {
     return;
   }
-  std::deque<Present>& programs = recent_[crash.title];
-  programs.push_back(std::move(present));
-  if (programs.size() > kCrashesRemembered) {
-    programs.pop_front();
+  Case& known = cases_.try_emplace(crash.title, context_).first->second;
+  known.recurred.notify();
+  known.programs.push_back(std::move(present));
+  if (known.programs.size() > kCrashesRemembered) {
+    known.programs.pop_front();
   }
-  if (const prog::Syscall* syscall = culprit(programs)) {
-    jobs_.spawn(rest(*syscall, crash.title));
+  const prog::Syscall* suspect = culprit(known.programs);
+  if (suspect == nullptr && known.programs.size() >= kCrashesBeforeGuessing) {
+    suspect = namesake(crash.title, known.cleared);
+  }
+  if (suspect != nullptr) {
+    jobs_.spawn(rest(*suspect, crash.title));
   }
 }
 
@@ -76,13 +97,38 @@ const prog::Syscall* BackOff::culprit(const std::deque<Present>& programs) const
         std::ranges::count_if(programs, [&](const Present& calls) { return calls.contains(id); }));
     const auto total = static_cast<double>(programs.size());
     const double frequency = std::min(ledger_.frequency(syscall), 0.6);
-    if (hits >= 2 && hits / total >= std::max(0.5, frequency) &&
-        evidence(hits, total, frequency) > most) {
+    if (hits >= 2 && hits / total >= kMostCrashes && evidence(hits, total, frequency) > most) {
       most = evidence(hits, total, frequency);
       worst = &syscall;
     }
   }
   return worst;
+}
+
+// A timer or a work item crashes under some innocent program. What is left to go by is that calls
+// and kernel functions are named after their subsystem: this is the busiest call with the rarest
+// of the words in the crashing function's name. A wrong guess is soon cleared.
+const prog::Syscall* BackOff::namesake(std::string_view title, const Present& cleared) const {
+  std::map<std::string, std::vector<const prog::Syscall*>> bearers;
+  const std::set<std::string> wanted = words_of(title.substr(title.rfind(' ') + 1));
+  for (const prog::Syscall* syscall : ledger_.enabled()) {
+    const Ledger::Account& account = ledger_[*syscall];
+    if (account.resting || cleared.contains(syscall->id) || !account.stats.results.contains(0)) {
+      continue;
+    }
+    for (const std::string& word : words_of(syscall->name)) {
+      if (wanted.contains(word)) {
+        bearers[word].push_back(syscall);
+      }
+    }
+  }
+  if (bearers.empty()) {
+    return nullptr;
+  }
+  const auto rarest =
+      std::ranges::min_element(bearers, {}, [](auto& row) { return row.second.size(); });
+  return std::ranges::max(rarest->second, {},
+                          [this](auto* call) { return ledger_.frequency(*call); });
 }
 
 // A rest is twice the last one, unless the call has behaved for as long as that was.
@@ -95,7 +141,17 @@ Task<> BackOff::rest(const prog::Syscall& syscall, std::string title) {
                 syscall.name, title, minutes);
   ledger_.rest(syscall, fmt::format("it keeps causing \"{}\"; resting {} minutes", title, minutes));
   ++resting_;
-  co_await sleep(context_, offender.rest);
+  // If the crash comes anyway, the call is let off; but only once, as a title may have two causes.
+  Case& known = cases_.at(title);
+  const Duration end = context_.now() + offender.rest;
+  const bool first_time = !known.cleared.contains(syscall.id);
+  const Future<> over =
+      first_time ? known.recurred.wait(offender.rest) : sleep(context_, offender.rest);
+  co_await over;
+  if (context_.now() < end) {
+    known.cleared.insert(syscall.id);
+    offender.rest = {};
+  }
   --resting_;
   ledger_.rest(syscall, {});
   offender.ended = context_.now();

@@ -1,6 +1,7 @@
 #include "lab.hpp"
 
 #include "sluice/prog/encode.hpp"
+#include "sluice/prog/text.hpp"
 
 namespace sluice::fuzzer {
 namespace {
@@ -17,11 +18,20 @@ void push_bounded(std::deque<T>& queue, T item, size_t limit) {
   }
 }
 
+// A runner keeps seconds of requests for its crash logs, and packed programs are far smaller.
+Request compact_request(Context& context, const prog::Program& program,
+                        const ExecOptions& options) {
+  return exec_request(context, SLUICE_EXEC_PROGRAM, prog::encode(program), options,
+                      [target = program.target().shared_from_this(), packed = prog::pack(program)] {
+                        return prog::to_text(prog::unpack(*target, packed));
+                      });
+}
+
 // A program past a limit of the encoding loses calls until it fits.
 Request fitted_request(Context& context, prog::Program& program, const ExecOptions& options) {
   for (;;) {
     try {
-      return prog::program_request(context, program, options);
+      return compact_request(context, program, options);
     } catch (const UsageError&) {
       if (program.empty()) {
         throw;

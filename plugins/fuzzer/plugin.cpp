@@ -1,6 +1,8 @@
 // The fuzzer as a component: it gets ready while the machines boot, and starts after the check.
 #include "sluice/plugin.hpp"
 
+#include <malloc.h>
+
 #include "campaign.hpp"
 #include "sluice/json.hpp"
 #include "sluice/queues/queue.hpp"
@@ -19,7 +21,9 @@ class Preparation {
   Future<std::shared_ptr<Resumed>> resume(const Context& context, CheckReport report) {
     return archive.with_store(
         [this, prefix = context.prefix(), report = std::move(report)](corpus::Store& store) {
-          return std::make_shared<Resumed>(store, target(prefix), config, report);
+          auto resumed = std::make_shared<Resumed>(store, target(prefix), config, report);
+          malloc_trim(0);  // Compiling and checking have left much free memory behind.
+          return resumed;
         });
   }
 
