@@ -12,11 +12,7 @@ constexpr std::chrono::milliseconds kBatchTime{250};
 }  // namespace
 
 Archive::Archive(Context& context, std::string workdir)
-    : context_(context),
-      workdir_(std::move(workdir)),
-      written_(context),
-      worker_(context),
-      jobs_(context) {}
+    : context_(context), workdir_(std::move(workdir)), worker_(context), jobs_(context) {}
 
 corpus::Store& Archive::store() { return store_ ? *store_ : store_.emplace(workdir_); }
 
@@ -58,8 +54,6 @@ Task<> Archive::write_soon() {
   const Totals totals = totals_;
   co_await write_batch();
   show(totals);
-  ++writes_;
-  written_.notify();
 }
 
 void Archive::close() {

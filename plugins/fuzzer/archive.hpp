@@ -34,10 +34,6 @@ class Archive {
   // Blocks until all is written.
   void close();
 
-  // Notified when more has been written.
-  Event& written() { return written_; }
-  uint64_t writes() const { return writes_; }
-
  private:
   corpus::Store& store();
   Future<> write_batch();
@@ -50,10 +46,8 @@ class Archive {
   corpus::Batch batch_;
   Totals totals_;
   bool scheduled_ = false;
-  uint64_t writes_ = 0;
   int64_t* programs_ = nullptr;
   int64_t* coverage_ = nullptr;
-  Event written_;
   Worker worker_;
   Jobs jobs_;
 };

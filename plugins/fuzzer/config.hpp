@@ -13,7 +13,7 @@ inline constexpr const char* kManifest = R"({
   "name": "fuzzer",
   "summary": "Coverage-guided fuzzing",
   "source": ["exec.program/1"],
-  "executor": ["corpus.add/1", "corpus.list/1", "corpus.follow/1", "corpus.calls/1"],
+  "executor": ["corpus.add/1", "corpus.list/1", "corpus.calls/1"],
   "links": {
     "crashes": {"role": "executor", "kinds": ["crash.next/1"], "optional": true,
                 "help": "Where to learn of crashes, so as to back off from their calls"}

@@ -45,9 +45,9 @@ void Desk::submit(Request request) {
   try {
     if (kind == SLUICE_CORPUS_ADD) {
       add(request);
-    } else if (kind == SLUICE_CORPUS_LIST || kind == SLUICE_CORPUS_FOLLOW) {
+    } else if (kind == SLUICE_CORPUS_LIST) {
       const auto cursor = from_json<corpus::Cursor>(request.payload().text());
-      jobs_.spawn(list(std::move(request), cursor, kind == SLUICE_CORPUS_FOLLOW));
+      jobs_.spawn(list(std::move(request), cursor));
     } else if (kind == SLUICE_CORPUS_CALLS) {
       answer(request, calls());
     } else {
@@ -83,19 +83,9 @@ void Desk::add(Request& request) {
   intake_.offer({.packed = prog::pack(program), .settle = std::move(settle)});
 }
 
-Task<> Desk::list(Request request, corpus::Cursor cursor, bool wait) {
-  Archive& archive = lab_.archive;
-  for (;;) {
-    const uint64_t writes = archive.writes();
-    const corpus::Page page = co_await fetch_page(archive, cursor);
-    if (!wait || !page.programs.empty()) {
-      answer(request, page);
-      co_return;
-    }
-    if (archive.writes() == writes) {
-      co_await archive.written().wait();
-    }
-  }
+Task<> Desk::list(Request request, corpus::Cursor cursor) {
+  const corpus::Page page = co_await fetch_page(lab_.archive, cursor);
+  answer(request, page);
 }
 
 corpus::CallTable Desk::calls() const {

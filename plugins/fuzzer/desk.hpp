@@ -13,7 +13,7 @@ class Desk final : public Executor {
 
  private:
   void add(Request& request);
-  Task<> list(Request request, corpus::Cursor cursor, bool wait);
+  Task<> list(Request request, corpus::Cursor cursor);
   corpus::CallTable calls() const;
 
   Lab& lab_;

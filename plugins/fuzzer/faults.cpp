@@ -5,6 +5,7 @@
 namespace sluice::fuzzer {
 namespace {
 
+constexpr size_t kRivals = 12;
 constexpr uint32_t kMaxFaults = 100;
 // After this many faults in a row that reach nothing new, it takes ever longer strides.
 constexpr uint32_t kDullFaults = 8;
@@ -14,6 +15,7 @@ constexpr uint32_t kDullFaults = 8;
 Faults::Faults(Lab& lab)
     : lab_(lab),
       available_((lab.knowledge.report.exec_features & SLUICE_FEATURE_FAULT_INJECTION) != 0),
+      turns_(lab.knowledge.target->calls().size()),
       jobs_(lab.context) {}
 
 bool Faults::start(Priority::Lane lane) {
@@ -21,20 +23,24 @@ bool Faults::start(Priority::Lane lane) {
   if (!available_ || knowledge.seeds.empty()) {
     return false;
   }
-  // Half of the turns go by merit, which reaches resumed seeds, and all calls of a program.
-  Seed seed;
-  if (lab_.awaiting_faults.empty() || lab_.random.one_in(2)) {
-    seed = knowledge.seeds.draw(lab_.random);
-    seed.credited = before(seed.program.size());
-  } else {
-    seed = knowledge.seeds.get(lab_.awaiting_faults.back());
-    lab_.awaiting_faults.pop_back();
+  // Of a few corpus calls, the one that has had fewest turns: rare calls matter as much as busy
+  // ones.
+  Seed chosen;
+  size_t call = 0;
+  for (size_t drawn = 0; drawn < kRivals; ++drawn) {
+    Seed seed = knowledge.seeds.get(lab_.random.below(knowledge.seeds.size()));
+    const size_t rival = pick_call(lab_.random, seed.credited);
+    if (drawn == 0 ||
+        turns_[seed.program[rival].syscall->id] < turns_[chosen.program[call].syscall->id]) {
+      chosen = std::move(seed);
+      call = rival;
+    }
   }
-  if (knowledge.ledger.resting(seed.program) != 0) {
+  if (knowledge.ledger.resting(chosen.program) != 0) {
     return false;
   }
-  const size_t call = pick_call(lab_.random, seed.credited);
-  jobs_.spawn(fail_in_turn(std::move(lane), std::move(seed.program), call));
+  ++turns_[chosen.program[call].syscall->id];
+  jobs_.spawn(fail_in_turn(std::move(lane), std::move(chosen.program), call));
   return true;
 }
 

@@ -16,6 +16,7 @@ class Faults final : public JobSource {
 
   Lab& lab_;
   const bool available_;
+  std::vector<uint32_t> turns_;  // By Syscall::id.
   Jobs jobs_;
 };
 

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "sluice/error.hpp"
 #include "sluice/kernel/kernel.hpp"
@@ -17,7 +18,7 @@ bool is_diff(const std::filesystem::path& path) {
          std::ranges::count(kCode, path.extension().string()) == 0;
 }
 
-std::vector<uint64_t> pcs_in_focus(const Config& config, const MachineInfo& machine) {
+std::vector<uint64_t> pcs_in_focus(const Config& config, std::optional<MachineInfo> machine) {
   if (config.kernel.empty() || config.blind()) {
     throw OptionError("focus", "it needs coverage, and the kernel's build folder in 'kernel'");
   }
@@ -31,7 +32,13 @@ std::vector<uint64_t> pcs_in_focus(const Config& config, const MachineInfo& mach
     }
   }
   symbols::Binaries binaries(find_kernel(config.kernel).vmlinux, config.modules);
-  return symbols::focus_pcs(binaries, machine, patterns, diff);
+  if (!machine) {
+    machine.emplace();
+    for (const symbols::Binary& binary : binaries.all()) {
+      machine->objects.push_back({binary.name(), binary.text_address(), UINT32_MAX});
+    }
+  }
+  return symbols::focus_pcs(binaries, *machine, patterns, diff);
 }
 
 }  // namespace
@@ -40,6 +47,13 @@ Focus::Focus(const Config& config, const MachineInfo& machine) {
   if (!config.focus.empty()) {
     pcs_ = pcs_in_focus(config, machine);
     malloc_trim(0);  // The line tables took more memory than a whole campaign does.
+  }
+}
+
+void Focus::validate(const Config& config) {
+  if (!config.focus.empty()) {
+    pcs_in_focus(config, std::nullopt);
+    malloc_trim(0);
   }
 }
 

@@ -15,6 +15,9 @@ class Focus {
   // Reads debug information, which blocks. Throws UsageError for a name that matches no code.
   Focus(const Config& config, const MachineInfo& machine);
 
+  // The same refusals, before there is a machine.
+  static void validate(const Config& config);
+
   bool empty() const { return pcs_.empty(); }
   size_t size() const { return pcs_.size(); }
   bool holds(uint64_t pc) const;

@@ -148,7 +148,6 @@ void Lab::admit(const prog::Program& program, corpus::Entry entry, const Origin&
     }
   }
   push_bounded(awaiting_hints, seed, kMaxAwaitingSeeds);
-  push_bounded(awaiting_faults, seed, kMaxAwaitingSeeds);
   archive.save(std::move(entry), {knowledge.seeds.size(), knowledge.coverage()});
 }
 

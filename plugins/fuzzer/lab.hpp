@@ -47,7 +47,6 @@ class Lab {
   Findings findings;
   // The newest are last. Stages take from these what they have time for.
   std::deque<SeedId> awaiting_hints;
-  std::deque<SeedId> awaiting_faults;
   std::deque<prog::Program> awaiting_patience;
 
  private:

@@ -15,6 +15,10 @@ class Preparation {
  public:
   Preparation(Context& context, const Options& options)
       : config(options), archive(context, config.workdir), jobs_(context) {
+    Focus::validate(config);
+    if (!config.seeds.empty()) {
+      Seeding::validate(config, *target(context.prefix()));
+    }
     jobs_.spawn(prepare(context));
   }
 
@@ -30,7 +34,7 @@ class Preparation {
   const Config config;
 
  private:
-  std::shared_ptr<prog::Target> target_;  // Only the archive's thread touches this.
+  std::shared_ptr<prog::Target> target_;  // After the constructor, the archive's thread's alone.
 
  public:
   Archive archive;

@@ -1,5 +1,7 @@
 #include "seeding.hpp"
 
+#include "sluice/error.hpp"
+
 namespace sluice::fuzzer {
 
 Seeding::Seeding(const Config& config, const Knowledge& knowledge) {
@@ -9,6 +11,18 @@ Seeding::Seeding(const Config& config, const Knowledge& knowledge) {
       seeds_.push_back({.origin = std::move(rejection.origin),
                         .reason = "it could not be read",
                         .detail = std::move(rejection.reason)});
+    }
+  }
+}
+
+void Seeding::validate(const Config& config, const prog::Target& target) {
+  for (const std::string& path : config.seeds) {
+    size_t programs = 0;
+    const auto rejected =
+        prog::load_programs(target, path, [&](const prog::LoadedProgram&) { ++programs; });
+    if (programs == 0 && !rejected.empty()) {
+      throw OptionError(
+          "seeds", fmt::format("no program in {} can be read: {}", path, rejected.front().reason));
     }
   }
 }

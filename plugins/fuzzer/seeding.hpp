@@ -15,6 +15,9 @@ class Seeding {
   // Reads the seeds, which blocks.
   Seeding(const Config& config, const Knowledge& knowledge);
 
+  // Throws for a path that holds something, but not one program.
+  static void validate(const Config& config, const prog::Target& target);
+
   // `settled` is called when the last seed's fate is known.
   void offer_to(Intake& intake, std::function<void()> settled);
   bool pending() const { return pending_ > 0; }

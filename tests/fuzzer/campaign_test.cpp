@@ -102,6 +102,8 @@ TEST_F(Campaign, TellsWhatBecameOfEachSeed) {
   folder.write("seeds/good", "r0 = open(&AUTO='./a\\x00', 0x7, 0x0)\nlseek(r0, 0x1, 0x2)\n");
   folder.write("seeds/broken", "nonsense(\n");
   folder.write("seeds/off", "getpid()\n");
+  fuzz(1, {"--seeds", folder / "seeds/broken"}, 2);
+  EXPECT_FALSE(std::filesystem::exists(work + "/corpus.sqlite"));
   fuzz(500, {"--seeds", folder / "seeds", "--disable", "getpid"});
   const auto listing = [&] { return read_file(work + "/seeds-not-kept.txt", 1 << 20); };
   EXPECT_THAT(finished.err, HasSubstr("kept 1 of 3"));

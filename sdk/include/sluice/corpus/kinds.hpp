@@ -11,8 +11,6 @@
 #define SLUICE_CORPUS_ADD "corpus.add/1"
 // Payload: a Cursor. Result: a Page, at once; an empty one is the end.
 #define SLUICE_CORPUS_LIST "corpus.list/1"
-// The same, but the result waits until the Page holds a program.
-#define SLUICE_CORPUS_FOLLOW "corpus.follow/1"
 // No payload. Result: a CallTable.
 #define SLUICE_CORPUS_CALLS "corpus.calls/1"
 
