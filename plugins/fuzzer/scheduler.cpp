@@ -19,11 +19,11 @@ constexpr std::array<StageInfo, kStageCount> kStages{{
     {"generate", 0.05, true},
     {"mutate", 0.2, true},
     {"hints", 0.05, true},
-    {"faults", 0.03, false},
+    {"faults", 0.06, false},
     {"races", 0.02, true},
     {"patient", 0.02, true},
 }};
-constexpr double kContested = 0.63;
+constexpr double kContested = 0.6;
 // Calls truly overlap only on several vCPUs.
 constexpr double kRaceFloorWithCpus = 0.1;
 
