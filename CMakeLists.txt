@@ -17,6 +17,8 @@ if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2 -g1)
 endif()
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+# In a unity build, g++ takes each source for a header.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
 # A target with the property SLUICE_GUEST runs inside a guest, and is never sanitized.
 if(SLUICE_SANITIZE)

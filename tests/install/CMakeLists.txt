@@ -1,0 +1,1 @@
+sluice_add_test(install install_test.cpp VM)
