@@ -161,6 +161,8 @@ class Command {
 
   void list_plugins() {
     Loader loader = make_loader({});
+    terminal_.print(
+        "# Components\n\nTheir links and options, as `sluice plugins` prints them.\n\n");
     json::object manifests;
     for (const std::string& name :
          line_.words.empty() ? keys_of(loader.available()) : line_.words) {

@@ -4,15 +4,11 @@
 
 #include <cstring>
 
+#include "sluice/error_name.hpp"
 #include "sluice/lease.hpp"
 
 namespace sluice::compare {
 namespace {
-
-std::string error_name(int error) {
-  const char* name = error == 0 ? "ok" : strerrorname_np(error);
-  return name != nullptr ? name : fmt::format("errno {}", error);
-}
 
 std::string ending(const Outcome& outcome) {
   if (!outcome.crash.empty()) {

@@ -9,6 +9,7 @@
 
 #include "sluice/corpus/kinds.hpp"
 #include "sluice/corpus/store.hpp"
+#include "sluice/error_name.hpp"
 #include "sluice/json.hpp"
 #include "sluice/prog/call_set.hpp"
 
@@ -120,7 +121,7 @@ std::string remark_on(const CallStats& stats, const std::vector<Need>& needs) {
   const std::string symptom =
       stats.results.size() > 1
           ? "It never succeeds"
-          : fmt::format("It always fails with {} ({})", result_name(error), strerror(error));
+          : fmt::format("It always fails with {} ({})", error_name(error), strerror(error));
   const auto lacking = std::ranges::find(needs, false, &Need::produced);
   if (lacking != needs.end()) {
     return fmt::format("{}, and no call has produced its {}: start with those.", symptom,
@@ -133,7 +134,7 @@ void add_stats(Explanation& explanation, const CallStats& stats) {
   explanation.executions = stats.executions;
   explanation.unfinished = stats.unfinished;
   for (const auto& [error, count] : stats.results) {
-    explanation.results[result_name(error)] = count;
+    explanation.results[error_name(error)] = count;
   }
   if (explanation.enabled) {
     explanation.reason = stats.held_back;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sluice/error_name.hpp"
 #include "sluice/json.hpp"
 #include "sluice/prog/text.hpp"
 
@@ -100,7 +101,7 @@ corpus::CallTable Desk::calls() const {
                         .coverage = account.coverage,
                         .held_back = std::move(stats.held_back)};
     for (const auto& [error, times] : stats.results) {
-      row.results[corpus::result_name(error)] = times;
+      row.results[error_name(error)] = times;
     }
     table.calls.push_back(std::move(row));
   }

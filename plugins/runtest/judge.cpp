@@ -1,4 +1,5 @@
 #include "judge.hpp"
+#include "sluice/error_name.hpp"
 
 #include <algorithm>
 #include <array>

@@ -7,6 +7,7 @@
 #include <map>
 #include <sstream>
 
+#include "sluice/error_name.hpp"
 #include "sluice/exec.hpp"
 #include "sluice/file.hpp"
 #include "sluice/prog/encode.hpp"
@@ -169,11 +170,6 @@ std::vector<std::string> files_in(const std::string& folder) {
 }  // namespace
 
 Properties architecture_properties() { return {"arch=amd64", "littleendian"}; }
-
-std::string error_name(int error) {
-  const char* name = strerrorname_np(error);
-  return error == 0 ? "success" : name != nullptr ? name : fmt::format("errno {}", error);
-}
 
 std::string Test::unmet(const Properties& properties) const {
   const auto found = std::ranges::find_if_not(

@@ -39,9 +39,6 @@ struct Test {
 // The properties of every variant.
 Properties architecture_properties();
 
-// "success", or a name such as "EINVAL".
-std::string error_name(int error);
-
 // These throw UsageError with the file and line.
 Test parse_test(const prog::Target& target, std::string_view text, const std::string& path);
 std::vector<Test> load_tests(const prog::Target& target, std::span<const std::string> paths);

@@ -94,5 +94,16 @@ TEST_F(ExampleBackend, ConformsAndCarriesACrash) {
   EXPECT_THAT(crushed.out, ::testing::HasSubstr(bug.title));
 }
 
+TEST_F(ExampleBackend, ChecksAndFuzzes) {
+  for (const char* command : {"check", "fuzz"}) {
+    const Finished sluice = run_sluice(
+        {"run", pipeline(command, "vm"), "--kernel", reference_kernel(), "--vms", "1", "--enable",
+         "pipe2", "--enable", "close", "--executions", "100", "--set", "checker.features=[]",
+         "--set", "checker.thorough=false", "--workdir", folder_ / "work", "--json"});
+    EXPECT_EQ(sluice.exit_code, 0) << sluice;
+    EXPECT_THAT(sluice.out, ::testing::HasSubstr(R"("enabled_calls":["close","pipe2"])"));
+  }
+}
+
 }  // namespace
 }  // namespace sluice::testing

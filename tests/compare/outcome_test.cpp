@@ -24,14 +24,14 @@ std::string between(std::string_view text, const Outcome& a, const Outcome& b) {
 TEST(Differences, AreInCallsThatFinishedOnBothKernels) {
   EXPECT_EQ(between("sync()\nsync()\nsync()\n", {.errors = {0, std::nullopt, 0}},
                     {.errors = {0, EPERM, EINVAL}}),
-            "2 sync ok/EINVAL;");
+            "2 sync success/EINVAL;");
 }
 
 TEST(Differences, LeaveOutResultsThatMeanNothing) {
   const Outcome a{.errors = {0, 0}};
   const Outcome b{.errors = {EPERM, 524}};
-  EXPECT_EQ(between("getpid()\nsync()\n", a, b), "1 sync ok/errno 524;");
-  EXPECT_EQ(between("pause()\nsync()\n", a, b), "0 pause ok/EPERM;");
+  EXPECT_EQ(between("getpid()\nsync()\n", a, b), "1 sync success/errno 524;");
+  EXPECT_EQ(between("pause()\nsync()\n", a, b), "0 pause success/EPERM;");
   EXPECT_EQ(between("sync() (fail_nth: 1)\nsync()\n", a, b), "");
 }
 

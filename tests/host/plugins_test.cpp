@@ -43,6 +43,13 @@ TEST(Plugins, IncludeOnlyTheSdkAndThemselves) {
   }
 }
 
+TEST(Plugins, AreAllInTheOptionReference) {
+  const Finished listed =
+      run({"env", "-u", "SLUICE_PLUGIN_PATH", build_dir() / "bin/sluice", "plugins"});
+  EXPECT_TRUE(listed.out == read_file(source_dir() / "docs/options.md", 1 << 20))
+      << "run: build/bin/sluice plugins > docs/options.md";
+}
+
 TEST(Plugins, TheHostKnowsNoKind) {
   const Finished grep =
       run({"grep", "-rE", "sluice/(kinds|prog|exec|crash|check_report)", source_dir() / "host"});

@@ -54,7 +54,7 @@ struct CallRow {
   std::string name;
   uint64_t executions = 0;
   uint64_t unfinished = 0;
-  std::map<std::string, uint64_t> results;  // By "success", or the name of the errno.
+  std::map<std::string, uint64_t> results;  // By error_name().
   uint64_t programs = 0;                    // Kept for its sake.
   uint64_t coverage = 0;                    // PCs that it was the first to reach.
   std::string held_back;                    // Why it is used less, if it is.
@@ -66,8 +66,5 @@ struct CallTable {
   std::vector<CallRow> calls;  // Every enabled call, by name.
 };
 BOOST_DESCRIBE_STRUCT(CallTable, (), (calls))
-
-// A key of CallRow::results.
-std::string result_name(int32_t error);
 
 }  // namespace sluice::corpus
