@@ -87,7 +87,9 @@ TEST_F(FromSyzkaller, GivesAValidPipelineAndNamesWhatItDrops) {
     EXPECT_THAT(converted.err, HasSubstr(key));
   }
   EXPECT_THAT(converted.out + converted.err, Not(HasSubstr("hunter2")));
-  const Finished valid = run_sluice({"validate", folder_.write("out/fuzz.json", converted.out)});
+  // The made-up kernel has no code to focus on.
+  const Finished valid = run_sluice(
+      {"validate", folder_.write("out/fuzz.json", converted.out), "--set", "workload.focus=[]"});
   EXPECT_EQ(valid.exit_code, 0) << valid;
 }
 
