@@ -32,7 +32,7 @@ struct Campaign {
 struct Reach {
   uint32_t position = 0;        // The number of calls, for kernel threads that served the program.
   std::string call;             // Empty for those threads.
-  int32_t error = 0;  // Its errno.
+  int32_t error = 0;            // Its errno.
   std::vector<uint64_t> cover;  // All its stable PCs, ascending.
 };
 
