@@ -55,7 +55,7 @@ Lab::Lab(Context& host, const Config& options, Knowledge& known, Archive& store)
       mode_(config.signal == "pcs" ? SLUICE_MODE_NO_EDGES : 0) {}
 
 template <class F>
-Request Lab::request(Trial trial, F finished) {
+Request Lab::request(Trial trial, const F& finished) {
   trial.options.mode |= mode_;
   trial.options.collect = blind_ ? 0 : trial.options.collect;
   Request request = fitted_request(context, trial.program, trial.options);

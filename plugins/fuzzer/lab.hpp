@@ -51,7 +51,7 @@ class Lab {
 
  private:
   template <class F>
-  Request request(Trial trial, F finished);
+  Request request(Trial trial, const F& finished);
   void account(const Outcome& outcome, Stage stage, const Origin& origin);
 
   const bool blind_;

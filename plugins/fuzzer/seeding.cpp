@@ -41,7 +41,7 @@ void Seeding::add(prog::LoadedProgram loaded, const Ledger& ledger) {
   }
 }
 
-void Seeding::offer_to(Intake& intake, std::function<void()> settled) {
+void Seeding::offer_to(Intake& intake, const std::function<void()>& settled) {
   if (pending_ == 0 && !empty()) {
     settled();
   }

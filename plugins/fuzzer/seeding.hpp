@@ -19,7 +19,7 @@ class Seeding {
   static void validate(const Config& config, const prog::Target& target);
 
   // `settled` is called when the last seed's fate is known.
-  void offer_to(Intake& intake, std::function<void()> settled);
+  void offer_to(Intake& intake, const std::function<void()>& settled);
   bool pending() const { return pending_ > 0; }
   bool empty() const { return seeds_.empty(); }
 

@@ -125,8 +125,9 @@ Request Dispatcher::take_for(uint32_t slot) {
       return request;
     }
   }
-  for (Request request; parked_.size() < kMaxParked && (request = pull());) {
-    if (suits(request, slot)) {
+  while (parked_.size() < kMaxParked) {
+    Request request = pull();
+    if (!request || suits(request, slot)) {
       return request;
     }
     park(std::move(request));

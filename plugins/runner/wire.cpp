@@ -46,7 +46,7 @@ class FrameCursor {
   template <class T>
   T value() {
     T copy;
-    std::memcpy(&copy, bytes(sizeof(T)).data(), sizeof(T));
+    bytes(sizeof(T)).copy(reinterpret_cast<char*>(&copy), sizeof(T));
     return copy;
   }
 
