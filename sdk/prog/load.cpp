@@ -43,7 +43,7 @@ class ProgramLoader {
 
   void add_file(const std::string& path) {
     const std::string bytes = read_file(path, kMaxCorpusFileSize);
-    if (is_corpus_db(bytes)) {
+    if (is_corpus_db(bytes) || (bytes.empty() && fs::path(path).extension() == ".db")) {
       add_corpus(path, bytes);
     } else if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
       rejected_.push_back({path, path + ": saved as UTF-16; save it as UTF-8"});
