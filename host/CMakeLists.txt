@@ -13,3 +13,8 @@ target_compile_definitions(sluice PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sluice PRIVATE sluice-host spdlog::spdlog CLI11::CLI11)
 set_target_properties(sluice PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS sluice RUNTIME DESTINATION bin)
+
+# Asio's fences come on top of its mutexes, which ThreadSanitizer does follow.
+if(SLUICE_SANITIZE MATCHES thread)
+  target_compile_options(sluice-host PRIVATE -Wno-tsan)
+endif()
