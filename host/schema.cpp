@@ -47,15 +47,16 @@ json::value conform_string(const std::string& text, const std::string& format,
     if (text.empty()) {
       origin.reject("the path is empty; name a file or folder");
     }
+    const std::filesystem::path given = origin.folder / text;
     std::error_code error;
-    const auto path = weakly_canonical(origin.folder / text, error);
-    if (error || (format == "existing-path" && !exists(path, error))) {
-      origin.reject(fmt::format("{}: {}; check the path", (origin.folder / text).string(),
+    if (format == "existing-path" && !exists(given, error)) {
+      origin.reject(fmt::format("{}: {}; check the path", given.string(),
                                 error ? error.message() : "no such file or folder"));
     }
-    // The last component stays as it was given: its name may matter, or it may be a pipe.
-    const std::filesystem::path given = origin.folder / text;
-    return json::string(is_symlink(given) && !is_directory(path) ? given.native() : path.native());
+    // A link to a file stays as it was given: its name may matter, or it may lead to a pipe.
+    const auto resolved = weakly_canonical(given, error);
+    const bool keep = error || (is_symlink(given) && !is_directory(given));
+    return json::string(keep ? given.native() : resolved.native());
   }
   return json::string(text);
 }

@@ -73,6 +73,12 @@ TEST_F(CommandLine, AnOutputFileThatIsALinkIsWrittenThrough) {
   EXPECT_EQ(read_file(real, 100), "new");
 }
 
+TEST_F(CommandLine, APathMayLeadToAPipe) {
+  std::vector<std::string> command = sluice_command({"run", file_, "/dev/stdout"});
+  command.insert(command.begin(), {"sh", "-c", "\"$@\" | cat", "sh"});
+  EXPECT_EQ(run(command).out, R"({"files":["/dev/stdout"],"times":2})");
+}
+
 TEST_F(CommandLine, SetTakesJsonOrElseAString) {
   EXPECT_EQ(run_with({"--set", "g.times=9", "--set=g.word=a=b", "--set", "g.extra.x.y=[1]"}).out,
             R"({"extra":{"x":{"y":[1]}},"files":[],"times":9,"word":"a=b"})");

@@ -3,6 +3,7 @@
 #include "notes.h"
 
 #include <linux/ctype.h>
+#include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/slab.h>
