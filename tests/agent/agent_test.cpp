@@ -16,6 +16,8 @@
 #include "sluice/json.hpp"
 #include "tests/agent/script.hpp"
 #include "tests/module/planted.hpp"
+#include "tests/support/places.hpp"
+#include "tests/support/process.hpp"
 
 namespace sluice::testing {
 namespace {
@@ -263,6 +265,22 @@ TEST(Agent, GivesTheSamePcsUnderKaslrAndOutlivesAHang) {
   EXPECT_THAT(in_kernel[0].signal, Not(IsEmpty()));
   EXPECT_EQ(in_kernel[0].signal, in_kernel[1].signal);
   EXPECT_EQ(in_kernel[0].cover, in_kernel[1].cover);
+}
+
+TEST(Agent, AProgramThatOverwritesItsJobsCostsOnlyARestart) {
+  const TempDir folder;
+  folder.write("calls.txt",
+               "getpid()\n"
+               "getrandom$board(to const[0x600000000068], size const[2500], flags const[0]) "
+               "(no_generate)\n");
+  folder.write("calls.txt.const", "arches = amd64\n__NR_getpid = 39\n__NR_getrandom = 318\n");
+  const Finished sluice =
+      run_sluice({"fuzz", "--kernel", reference_kernel(), "--vms", "1", "--descriptions",
+                  folder.path(), "--workdir", folder / "work", "--seeds",
+                  folder.write("seed", "getrandom$board(AUTO, AUTO, AUTO)\n"), "--executions",
+                  "500", "--set", "checker.features=[]", "--http", "off"});
+  EXPECT_EQ(sluice.exit_code, 0) << sluice;
+  EXPECT_THAT(sluice.err, HasSubstr("a program has overwritten the agent's memory"));
 }
 
 }  // namespace

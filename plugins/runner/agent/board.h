@@ -19,6 +19,9 @@ enum {
   FILTER_BITS = 17
 };
 
+/* Far from where the kernel puts a program's mappings, so that no offset from one leads here. */
+#define BOARD_ADDRESS 0x600000000000ULL
+
 enum { JOB_FREE, JOB_READY, JOB_DONE, JOB_TAKEN /* Plus the number of the lane. */ };
 
 typedef struct job {

@@ -144,17 +144,19 @@ static uint32_t put_cover(feedback* self, const uint64_t* first, const uint64_t*
   return count;
 }
 
-/* Small negative numbers, which lie above the modules, are not. */
-static bool is_kernel_pointer(uint64_t value) {
-  return value >= 0xffff800000000000ULL && value < 0xffffffffff000000ULL;
+/* An address in the kernel, or in the agent's own memory, which a hint would turn a program on.
+ * Small negative numbers, which lie above the modules, are not. */
+static bool is_foreign_pointer(uint64_t value) {
+  return (value >= 0xffff800000000000ULL && value < 0xffffffffff000000ULL) ||
+         (value >= BOARD_ADDRESS && value < 0x7ffffffff000ULL);
 }
 
 /* Whether changing an argument to one of the operands could turn the comparison. */
 static bool is_useful(const sluice_comparison* comparison) {
-  if (comparison->first == comparison->second || is_kernel_pointer(comparison->second)) {
+  if (comparison->first == comparison->second || is_foreign_pointer(comparison->second)) {
     return false;
   }
-  return comparison->constant || !is_kernel_pointer(comparison->first);
+  return comparison->constant || !is_foreign_pointer(comparison->first);
 }
 
 static uint32_t hash_operands(const sluice_comparison* comparison) {

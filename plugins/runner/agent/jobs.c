@@ -66,6 +66,22 @@ void jobs_release(jobs* self) {
   }
 }
 
+bool jobs_intact(const jobs* self) {
+  for (const job* each = self->board->jobs; each < self->board->jobs + MAX_JOBS; each++) {
+    const posting* posted = jobs_posting(self, each);
+    const unsigned state = each->state;
+    if (!posted->id) {
+      if (state != JOB_FREE) {
+        return false;
+      }
+    } else if (state == JOB_FREE || state >= JOB_TAKEN + MAX_LANES || each->id != posted->id ||
+               memcmp(&each->options, &posted->options, sizeof(posted->options)) != 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
 static void remove_job(jobs* self, job* job) {
   job->state = JOB_FREE;
   self->postings[job - self->board->jobs].id = 0;

@@ -31,6 +31,9 @@ void jobs_post(jobs* self, const sluice_wire_request* request, const code_summar
                const kernel* kernel);
 void jobs_release(jobs* self);
 
+/* Whether the board still shows the jobs as they were posted. If not, some would never end. */
+bool jobs_intact(const jobs* self);
+
 /* Sends the results of the jobs that are DONE. */
 void jobs_collect(jobs* self);
 

@@ -53,7 +53,12 @@ static void note_failure(lanes* self, unsigned number) {
 /* Buffers are dear to make, so a number keeps them from one sandbox to the next. */
 static void start_lane(lanes* self, unsigned number, const sluice_exec_options* options) {
   lane_record* record = &self->records[number];
-  lane_record fresh = {.has_traces = true, .started = now(), .woken = now(), .progressed = now()};
+  lane_record fresh = {.kind = options->sandbox,
+                       .features = options->features,
+                       .has_traces = true,
+                       .started = now(),
+                       .woken = now(),
+                       .progressed = now()};
   for (int i = 0; i <= MAX_THREADS; i++) {
     const uint32_t words = i == 1 ? LARGE_TRACE_WORDS : SMALL_TRACE_WORDS;
     fresh.trace_fds[i] = record->has_traces ? record->trace_fds[i] : kcov_open(words);
@@ -169,6 +174,18 @@ void lanes_dispatch(lanes* self) {
   if (!served && now() - self->starved_since > TIME_WITHOUT_A_LANE) {
     stream_give_up(self->jobs->link, "tasks that cannot be killed hold every sandbox");
   }
+}
+
+bool lanes_intact(const lanes* self) {
+  for (unsigned number = 0; number < MAX_LANES; number++) {
+    const lane_record* record = &self->records[number];
+    const lane* lane = lane_at(self, number);
+    if (record->sandbox && (lane->sandbox != record->kind || lane->features != record->features ||
+                            lane->cpu != number % usable_cpus(self) || lane->state > LANE_IDLE)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 /* A limit is in the time of a host that has no other load. */

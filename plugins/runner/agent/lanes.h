@@ -11,6 +11,8 @@
 
 typedef struct lane_record {
   pid_t sandbox; /* 0: the number is free. */
+  uint32_t kind;
+  uint32_t features;
   bool has_traces;
   int trace_fds[MAX_THREADS + 1];
   nanos started;
@@ -39,6 +41,9 @@ typedef struct lanes {
 
 /* Sees to it that a lane takes the next READY job. */
 void lanes_dispatch(lanes* self);
+
+/* Whether the board still shows the lanes as they were started. */
+bool lanes_intact(const lanes* self);
 
 /* Ends what has run for too long, and the sandboxes that have served their time. */
 void lanes_patrol(lanes* self);

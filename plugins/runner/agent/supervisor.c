@@ -213,7 +213,7 @@ static void prepare(supervisor* self) {
   sigaddset(&children, SIGCHLD);
   sigprocmask(SIG_BLOCK, &children, NULL);
   self->child_signals = signalfd(-1, &children, SFD_NONBLOCK);
-  self->jobs = (jobs){.board = map_shared(sizeof(board)), .link = &self->link};
+  self->jobs = (jobs){.board = map_shared(BOARD_ADDRESS, sizeof(board)), .link = &self->link};
   self->lanes =
       (lanes){.jobs = &self->jobs, .kernel = &self->kernel, .doorbell = eventfd(0, EFD_NONBLOCK)};
   if (self->child_signals < 0 || self->lanes.doorbell < 0 || !self->jobs.board) {
@@ -226,6 +226,9 @@ static void prepare(supervisor* self) {
 void supervise(supervisor* self) {
   prepare(self);
   for (;;) {
+    if (!jobs_intact(&self->jobs) || !lanes_intact(&self->lanes)) {
+      stream_give_up(&self->link, "a program has overwritten the agent's memory");
+    }
     lanes_patrol(&self->lanes);
     jobs_collect(&self->jobs);
     tend_chore(self);

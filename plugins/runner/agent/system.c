@@ -40,15 +40,15 @@ void futex_wake(atomic_uint* word, futex_scope scope) {
   syscall(SYS_futex, word, FUTEX_WAKE | futex_flags(scope), INT32_MAX);
 }
 
-static void* map_anonymous(size_t size, int sharing) {
-  void* memory =
-      mmap(NULL, size, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+static void* map_anonymous(uint64_t address, size_t size, int sharing) {
+  void* memory = mmap((void*)address, size, PROT_READ | PROT_WRITE,
+                      sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   return memory == MAP_FAILED ? NULL : memory;
 }
 
-void* map_private(size_t size) { return map_anonymous(size, MAP_PRIVATE); }
+void* map_private(size_t size) { return map_anonymous(0, size, MAP_PRIVATE); }
 
-void* map_shared(size_t size) { return map_anonymous(size, MAP_SHARED); }
+void* map_shared(uint64_t address, size_t size) { return map_anonymous(address, size, MAP_SHARED); }
 
 ssize_t read_text(const char* path, char* text, size_t capacity) {
   text[0] = '\0';

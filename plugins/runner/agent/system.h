@@ -31,7 +31,7 @@ void futex_wake(atomic_uint* word, futex_scope scope);
 
 /* Zeroed memory, of which only the touched pages cost anything. NULL on failure. */
 void* map_private(size_t size);
-void* map_shared(size_t size);
+void* map_shared(uint64_t address, size_t size);
 
 /* Reads the start of a file, and ends it with a NUL. Gives the length, or -1. */
 ssize_t read_text(const char* path, char* text, size_t capacity);
