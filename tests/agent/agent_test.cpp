@@ -270,10 +270,10 @@ TEST(Agent, GivesTheSamePcsUnderKaslrAndOutlivesAHang) {
 TEST(Agent, AProgramThatOverwritesItsJobsCostsOnlyARestart) {
   const TempDir folder;
   folder.write("calls.txt",
-               "getpid()\n"
+               "getrandom(to const[0], size const[0], flags const[0])\n"
                "getrandom$board(to const[0x600000000068], size const[2500], flags const[0]) "
                "(no_generate)\n");
-  folder.write("calls.txt.const", "arches = amd64\n__NR_getpid = 39\n__NR_getrandom = 318\n");
+  folder.write("calls.txt.const", "arches = amd64\n__NR_getrandom = 318\n");
   const Finished sluice =
       run_sluice({"fuzz", "--kernel", reference_kernel(), "--vms", "1", "--descriptions",
                   folder.path(), "--workdir", folder / "work", "--seeds",
