@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "code.h"
@@ -93,10 +94,26 @@ void interpreter_abandon_calls(worker* worker) {
   }
 }
 
+/* On the thread's own stack the kernel would find the remains of an earlier frame, and resume the
+ * agent's code with stale registers. A frame of zeros just ends the worker. */
+static long return_from_no_signal(void) {
+  static uint64_t frame[512];
+  long result = SYS_rt_sigreturn;
+  __asm__ volatile("mov %%rsp, %%rbx; mov %1, %%rsp; syscall; mov %%rbx, %%rsp"
+                   : "+a"(result)
+                   : "r"(&frame[COUNT_OF(frame) / 2])
+                   : "rbx", "rcx", "r11", "memory");
+  errno = (int)-result; /* Only a seccomp filter or a bad frame gets it here. */
+  return -1;
+}
+
 static long invoke(const call* call) {
   const uint64_t* a = call->arguments;
   if (call->pseudo) {
     return guest_run_pseudo_call(call->pseudo->function, a);
+  }
+  if (call->op->number == SYS_rt_sigreturn) {
+    return return_from_no_signal();
   }
   return syscall(call->op->number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
