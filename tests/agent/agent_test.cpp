@@ -92,6 +92,7 @@ void add_vandals(Script& script) {
       {"munmap", {{SYS_munmap, {kData, kDataSize}}, {SYS_chdir, {"."}}}},
       {"mprotect", {{SYS_mprotect, {kFarData, 4096, PROT_READ}}}},
       {"munmap of all", {{SYS_munmap, {0, 0x7ffffffff000}}}},
+      {"sigreturn", {{SYS_rt_sigreturn, {}}}},
       {"setuid", {{SYS_setuid, {1000}}}},
       {"chroot", {{SYS_chroot, {"."}}}},
       {"setrlimit", {{SYS_setrlimit, {RLIMIT_NOFILE, words({0, 0})}}}},
