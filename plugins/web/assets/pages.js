@@ -74,7 +74,7 @@ export async function crash(id) {
 export async function corpus(after) {
   const {programs} = await get('corpus', {after});
   const rows = programs.map((program) =>
-    [program.id, el('span.number', program.calls.join(', ')), program.signal, el('pre', program.text)]);
+    [program.id, el('pre', program.calls.join('\n')), program.signal, el('pre', program.text)]);
   return [
     card('Programs, oldest first', table(['Id', 'Kept for', 'New signal', 'Text'], rows, 'No more programs.')),
     el('p', programs.length > 0 ? link(`#corpus/${programs[programs.length - 1].id}`, 'Newer programs') : ''),
