@@ -18,9 +18,28 @@ Task<LeasedMachine> lease_machine(Context& context, Executor& queue, std::string
   co_return LeasedMachine(context, granted.data);
 }
 
+Task<Execution> run_alone(Context& context, Executor& queue, Request request,
+                          std::chrono::milliseconds linger, std::string expected_title) {
+  const Task<LeasedMachine> leasing = lease_machine(context, queue, std::move(expected_title));
+  LeasedMachine machine = co_await leasing;
+  Result result = co_await machine.submit(std::move(request));
+  if (result.ok() && linger.count() > 0) {
+    Result later = co_await machine.wait(linger);
+    if (!later.ok()) {
+      result = std::move(later);
+    }
+  }
+  co_return Execution(std::move(result));
+}
+
 std::optional<Crash> crash_of(const Execution& execution) {
   const std::string_view filed = view(execution.raw().crash);
   return filed.empty() ? std::nullopt : std::optional(from_json<Crash>(filed));
+}
+
+std::optional<Crash> bug_of(const Execution& execution) {
+  const std::optional<Crash> crash = crash_of(execution);
+  return crash && crash->bug ? crash : std::nullopt;
 }
 
 }  // namespace sluice

@@ -11,12 +11,6 @@
 
 namespace sluice {
 
-boost::json::value parse_json(std::string_view text) {
-  boost::json::parse_options options;
-  options.allow_invalid_utf8 = true;
-  return boost::json::parse(text, {}, options);
-}
-
 Options::Options(std::string_view json)
     : value_(std::make_shared<boost::json::value>(parse_json(json))) {}
 

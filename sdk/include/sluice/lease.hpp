@@ -34,7 +34,14 @@ class LeasedMachine {
 Task<LeasedMachine> lease_machine(Context& context, Executor& queue,
                                   std::string expected_title = {});
 
+// Runs one request on a machine of its own, and then watches that for `linger`. If the machine
+// dies meanwhile, that is the result.
+Task<Execution> run_alone(Context& context, Executor& queue, Request request,
+                          std::chrono::milliseconds linger, std::string expected_title = {});
+
 // How the machine ended under this request, if it did. It may be no bug: see Crash::bug.
 std::optional<Crash> crash_of(const Execution& execution);
+// The same, only if it is a bug.
+std::optional<Crash> bug_of(const Execution& execution);
 
 }  // namespace sluice
