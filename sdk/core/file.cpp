@@ -25,9 +25,10 @@ std::string read_file(const std::filesystem::path& path, size_t limit) {
                                   std::generic_category().message(errno)));
   };
   const auto too_large = [&] {
+    const bool mebi = limit >= (1 << 20);
     return UsageError(fmt::format(
-        "{}: larger than the limit of {} KiB; check that it is the right file, or split it",
-        path.string(), limit >> 10));
+        "{}: larger than the limit of {} {}; check that it is the right file, or split it",
+        path.string(), limit >> (mebi ? 20 : 10), mebi ? "MiB" : "KiB"));
   };
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};

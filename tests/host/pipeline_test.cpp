@@ -26,7 +26,7 @@ TEST(Pipelines, BadOnesNameTheFileAndThePlace) {
       {"", ":1:1: incomplete JSON"},
       {"{} x", ":1:4: extra data"},
       {std::string(100, '['), ":1:33: too deep"},
-      {std::string(2 << 20, ' '), ": larger than the limit of 1024 KiB"},
+      {std::string(2 << 20, ' '), ": larger than the limit of 1 MiB"},
       {std::string("\xff\xfe{\0}\0", 6), ": saved as UTF-16"},
       {"[]", ": [] has the wrong type; give an object"},
       {"{}", ": there are no components"},
