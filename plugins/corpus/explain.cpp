@@ -23,10 +23,11 @@ constexpr uint64_t kRunsForVerdict = 20;
 
 struct Need {
   std::string resource;
-  std::vector<std::string> producers;  // Enabled ones; those that succeeded most come first.
-  bool produced = false;               // One of them has succeeded.
+  std::vector<std::string> producers;  // The few enabled ones that succeeded most.
+  uint64_t more_producers = 0;
+  bool produced = false;  // One of them has succeeded.
 };
-BOOST_DESCRIBE_STRUCT(Need, (), (resource, producers, produced))
+BOOST_DESCRIBE_STRUCT(Need, (), (resource, producers, more_producers, produced))
 
 struct Explanation {
   bool enabled = false;
@@ -93,22 +94,47 @@ uint64_t successes(const StatsByCall& stats, const std::string& call) {
   return any ? found->second.results.at(0) : 0;
 }
 
-std::vector<Need> needs_of(const prog::Syscall& call, const std::set<std::string_view>& enabled,
-                           const StatsByCall& stats) {
-  std::vector<Need> needs;
-  for (const prog::Resource* resource : call.inputs) {
-    Need& need = needs.emplace_back(Need{.resource = std::string(resource->name)});
-    for (const prog::Syscall* producer : resource->constructors) {
-      if (enabled.contains(producer->name)) {
-        need.producers.emplace_back(producer->name);
+// Works each resource out once: thousands of calls need an fd, and hundreds give one.
+class Needs {
+ public:
+  Needs(const CheckReport& report, const StatsByCall& stats)
+      : enabled_(report.enabled_calls.begin(), report.enabled_calls.end()), stats_(stats) {}
+
+  std::vector<Need> of(const prog::Syscall& call) {
+    std::vector<Need> needs;
+    for (const prog::Resource* resource : call.inputs) {
+      const auto [entry, fresh] = known_.try_emplace(resource);
+      if (fresh) {
+        entry->second = need_of(*resource);
+      }
+      needs.push_back(entry->second);
+    }
+    return needs;
+  }
+
+ private:
+  Need need_of(const prog::Resource& resource) const {
+    std::multimap<uint64_t, std::string, std::greater<>> ranked;
+    for (const prog::Syscall* producer : resource.constructors) {
+      if (enabled_.contains(producer->name)) {
+        ranked.emplace(successes(stats_, std::string(producer->name)), producer->name);
       }
     }
-    std::ranges::stable_sort(need.producers, std::greater(),
-                             [&](const std::string& name) { return successes(stats, name); });
-    need.produced = !need.producers.empty() && successes(stats, need.producers.front()) > 0;
+    Need need{.resource = std::string(resource.name)};
+    for (const auto& [count, name] : ranked) {
+      need.produced |= count > 0;
+      if (need.producers.size() < kProducersShown) {
+        need.producers.push_back(name);
+      }
+    }
+    need.more_producers = ranked.size() - need.producers.size();
+    return need;
   }
-  return needs;
-}
+
+  std::set<std::string_view> enabled_;
+  const StatsByCall& stats_;
+  std::map<const prog::Resource*, Need> known_;
+};
 
 std::string remark_on(const CallStats& stats, const std::vector<Need>& needs) {
   if (stats.executions < kRunsForVerdict || stats.results.contains(0)) {
@@ -172,11 +198,9 @@ std::string format_need(const Need& need) {
   if (need.producers.empty()) {
     return need.resource + ", which no enabled call produces";
   }
-  const size_t shown = std::min(need.producers.size(), kProducersShown);
-  const size_t rest = need.producers.size() - shown;
-  return fmt::format("{}, from {}{}", need.resource,
-                     fmt::join(std::span(need.producers).first(shown), ", "),
-                     rest > 0 ? fmt::format(" and {} more", rest) : "");
+  return fmt::format(
+      "{}, from {}{}", need.resource, fmt::join(need.producers, ", "),
+      need.more_producers > 0 ? fmt::format(" and {} more", need.more_producers) : "");
 }
 
 std::string format_results(const Explanation& call) {
@@ -234,15 +258,14 @@ Explain::Explain(Context& context, const Options& options) {
     throw UsageError(options.text("workdir") + ": no campaign has run here; run 'sluice fuzz'");
   }
   const auto target = load_descriptions(context, *campaign);
-  const auto& names = campaign->report.enabled_calls;
-  const std::set<std::string_view> enabled(names.begin(), names.end());
   const StatsByCall stats = reader.calls();
+  Needs needs(campaign->report, stats);
 
   Explanations explanations = matching_calls(options.text("call"), campaign->report, target.get());
   add_coverage(explanations, reader);
   for (auto& [name, explanation] : explanations) {
     if (const prog::Syscall* call = target ? target->call(name) : nullptr) {
-      explanation.needs = needs_of(*call, enabled, stats);
+      explanation.needs = needs.of(*call);
     }
     if (const auto found = stats.find(name); found != stats.end()) {
       add_stats(explanation, found->second);

@@ -1,8 +1,6 @@
 // Commands on the corpus of a workdir. They boot nothing.
 #include "sluice/plugin.hpp"
 
-#include <system_error>
-
 #include "explain.hpp"
 #include "sluice/corpus/store.hpp"
 #include "sluice/file.hpp"
@@ -66,11 +64,7 @@ class Export {
     Reader(options.text("workdir")).each([&](Entry& entry) {
       texts.push_back(std::move(entry.text));
     });
-    try {
-      write_output(file, prog::write_corpus_db(texts));
-    } catch (const std::system_error& error) {
-      throw UsageError(error.what());
-    }
+    write_output(file, prog::write_corpus_db(texts));
     context.print(fmt::format("Exported {} programs to {}\n", texts.size(), file));
     context.summarise("corpus", std::to_string(texts.size()));
     context.stop();

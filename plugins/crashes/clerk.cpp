@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "sluice/printable.hpp"
 #include "title.hpp"
 
 namespace sluice::crashes {

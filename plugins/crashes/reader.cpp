@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sluice/error.hpp"
+#include "sluice/printable.hpp"
 #include "stack.hpp"
 #include "title.hpp"
 

@@ -1,4 +1,6 @@
 // `sluice report`.
+#include <algorithm>
+
 #include "clerk.hpp"
 #include "factories.hpp"
 #include "sluice/json.hpp"
@@ -8,6 +10,15 @@ namespace sluice::crashes {
 namespace {
 
 constexpr size_t kLargestLog = size_t{1} << 30;
+
+std::string read_log(const std::string& path) {
+  std::string log = read_text_file(path, kLargestLog);
+  // Among lines that end in LF, a CR is only text that the kernel quotes.
+  if (log.find('\n') == std::string::npos) {
+    std::ranges::replace(log, '\r', '\n');
+  }
+  return log;
+}
 
 class ReportCommand {
  public:
@@ -31,7 +42,7 @@ class ReportCommand {
   ReportCommand(Context& context, const Options& options) {
     const Reader reader(options.texts("ignores"), options.texts("suppressions"));
     const SourceLines lines(options);
-    const std::string console = read_text_file(options.text("log"), kLargestLog);
+    const std::string console = read_log(options.text("log"));
     const auto report = reader.read(console);
     if (!report) {
       context.info("{}: no kernel report", options.text("log"));

@@ -28,13 +28,6 @@ constexpr Placeholder kPlaceholders[] = {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  std::string shown(text);
-  std::ranges::replace_if(
-      shown, [](unsigned char c) { return (c < ' ' && c != '\n' && c != '\t') || c > '~'; }, '?');
-  return shown;
-}
-
 std::string stable_title(std::string title) {
   for (const auto& [pattern, replacement] : kPlaceholders) {
     RE2::GlobalReplace(&title, Pattern(pattern).expression(), replacement);

@@ -1,9 +1,11 @@
 #include "plugins/from-syzkaller/convert.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 
 #include "plugins/from-syzkaller/machines.hpp"
+#include "sluice/exec.hpp"
 
 namespace sluice::syzkaller {
 namespace {
@@ -57,10 +59,7 @@ std::optional<std::string> name_in(std::string pattern) {
   if (!pattern.starts_with('^') || !(pattern.ends_with('$') || pattern.ends_with('/'))) {
     return std::nullopt;
   }
-  pattern = pattern.substr(1, pattern.size() - 2);
-  for (size_t at = 0; (at = pattern.find("\\.", at)) != std::string::npos;) {
-    pattern.erase(at, 1);
-  }
+  pattern = boost::replace_all_copy(pattern.substr(1, pattern.size() - 2), "\\.", ".");
   const bool plain = pattern.find_first_of("\\^$*+?()[]{}|") == std::string::npos;
   return plain && !pattern.empty() ? std::optional(pattern) : std::nullopt;
 }
@@ -103,7 +102,7 @@ void convert_calls(Keys& config, Pipeline& pipeline) {
   pipeline.parameter("disable", config.texts("disable_syscalls"));
   pipeline.option("workload", "no_mutate", config.texts("no_mutate_syscalls"));
   const std::optional<std::string> sandbox = config.text("sandbox");
-  if (!sandbox || sandbox == "none" || sandbox == "setuid" || sandbox == "namespace") {
+  if (!sandbox || std::ranges::count(kSandboxes, *sandbox, &NamedValue::name) != 0) {
     pipeline.parameter("sandbox", sandbox);
   } else {
     pipeline.drop("sandbox", "there is no such sandbox, so programs run as root; see --sandbox");

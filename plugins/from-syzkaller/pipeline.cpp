@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/json/serialize.hpp>
 
 namespace sluice::syzkaller {
@@ -37,12 +38,7 @@ std::string_view reason_for(const std::string& key) {
 }
 
 // In a component, "${" would start a parameter's name.
-std::string literal(std::string text) {
-  for (size_t at = 0; (at = text.find("${", at)) != std::string::npos; at += 3) {
-    text.insert(at, "$");
-  }
-  return text;
-}
+std::string literal(const std::string& text) { return boost::replace_all_copy(text, "${", "$${"); }
 
 std::string parameter_lines(const json::object& parameters) {
   std::string text;

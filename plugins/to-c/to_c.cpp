@@ -4,6 +4,7 @@
 #include "sluice/guest/pseudo_calls.hpp"
 #include "sluice/plugin.hpp"
 #include "sluice/prog/text.hpp"
+#include "sluice/schemas.hpp"
 
 namespace sluice {
 namespace {
@@ -45,12 +46,9 @@ class ToC {
     "summary": "Prints a program as standalone C. Options override those in its first comment.",
     "options": {
       "file": {"type": "string", "format": "existing-path", "required": true, "help": "The program"},
-      "descriptions": {
-        "type": "array", "items": {"type": "string", "format": "existing-path", "words": ["bundled"]},
-        "help": "Folders of descriptions; 'bundled' names the bundled set"
-      },
+      "descriptions": )" SLUICE_DESCRIPTIONS_SCHEMA R"(,
       "sandbox": {
-        "type": "string", "enum": ["off", "none", "setuid", "namespace"],
+        "type": "string", "enum": ["off", )" SLUICE_SANDBOX_NAMES R"(],
         "help": "The privileges that it runs with; 'off' makes the calls with no set-up"
       },
       "features": {

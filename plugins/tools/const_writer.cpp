@@ -43,10 +43,10 @@ void set_target_value(std::vector<std::string>& items, const std::string& value)
     if (words.size() == 1) {
       by_default = item;
     } else if (std::erase(words, kTarget) != 0) {
-      if (words.back() == value) {
+      if (!words.empty() && words.back() == value) {
         return;
       }
-      if (words.size() == 1) {
+      if (words.size() <= 1) {
         continue;
       }
     }

@@ -6,6 +6,7 @@
 #include "sluice/file.hpp"
 #include "sluice/prog/corpus_db.hpp"
 #include "sluice/prog/load.hpp"
+#include "sluice/schemas.hpp"
 
 namespace sluice::tools {
 namespace {
@@ -37,8 +38,7 @@ class FormatCommand {
     "options": {
       "file": {"type": "string", "format": "existing-path", "required": true,
                "help": "A program; or a corpus.db, a log or a folder, to print each of theirs"},
-      "descriptions": {"type": "array", "help": "Folders of descriptions",
-                       "items": {"type": "string", "format": "existing-path", "words": ["bundled"]}},
+      "descriptions": )" SLUICE_DESCRIPTIONS_SCHEMA R"(,
       "strict": {"type": "boolean", "default": false,
                  "help": "Refuse a single program that does not fit the descriptions"}
     }

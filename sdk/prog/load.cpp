@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "expansion.hpp"
 #include "lexical.hpp"
 #include "sluice/file.hpp"
 #include "sluice/prog/corpus_db.hpp"
 #include "sluice/prog/encode.hpp"
+#include "text/log.hpp"
 
 namespace sluice::prog {
 namespace {
@@ -43,6 +45,7 @@ class ProgramLoader {
 
   void add_file(const std::string& path) {
     const std::string bytes = read_file(path, kMaxCorpusFileSize);
+    expansion_.allow_for(bytes);
     if (is_corpus_db(bytes) || (bytes.empty() && fs::path(path).extension() == ".db")) {
       add_corpus(path, bytes);
     } else if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
@@ -50,7 +53,7 @@ class ProgramLoader {
     } else if (is_log(bytes)) {
       add_log(path, bytes);
     } else {
-      add_text(path, bytes);
+      add_text(path, path, bytes);
     }
   }
 
@@ -67,24 +70,30 @@ class ProgramLoader {
     }
   }
 
-  void add(const std::string& origin, Program program) {
-    if (program.empty()) {
-      throw UsageError("holds no call");
-    }
-    encode(program);  // Throws for one that is too large to run.
-    take_({origin, std::move(program)});
+  void add(const std::string& path, const std::string& origin, Program program) {
+    expansion_.count(program, path);
+    attempt(origin, [&] {
+      if (program.empty()) {
+        throw UsageError("holds no call");
+      }
+      encode(program);  // Throws for one that is too large to run.
+      take_({origin, std::move(program)});
+    });
   }
 
-  void add_text(const std::string& origin, std::string_view text) {
-    attempt(origin, [&] {
-      add(origin, parse_program(target_, text, Strictness::lenient, origin).program);
-    });
+  void add_text(const std::string& path, const std::string& origin, std::string_view text) {
+    std::optional<Program> program;
+    attempt(origin,
+            [&] { program = parse_program(target_, text, Strictness::lenient, origin).program; });
+    if (program) {
+      add(path, origin, std::move(*program));
+    }
   }
 
   void add_corpus(const std::string& path, std::string_view bytes) {
     const CorpusDb db = read_corpus_db(bytes, path);
     for (const CorpusRecord& record : db.records) {
-      add_text(path + ":" + excerpt(record.key), record.text);
+      add_text(path, path + ":" + excerpt(record.key), record.text);
     }
     if (!db.damage.empty()) {
       rejected_.push_back({path, db.damage});
@@ -92,23 +101,24 @@ class ProgramLoader {
   }
 
   void add_log(const std::string& path, std::string_view log) {
-    std::vector<LogEntry> entries = parse_log(target_, log);
-    if (entries.empty()) {
-      rejected_.push_back(
-          {path, path + ": a log without a known call; give the --descriptions that it ran with"});
-    }
     size_t line = 1;
     size_t counted = 0;
-    for (LogEntry& entry : entries) {
-      line += std::count(log.begin() + counted, log.begin() + entry.start, '\n');
+    bool any = false;
+    each_log_entry(target_, log, [&](LogEntry entry) {
+      line += std::ranges::count(log.substr(counted, entry.start - counted), '\n');
       counted = entry.start;
-      const std::string origin = fmt::format("{}:{}", path, line);
-      attempt(origin, [&] { add(origin, std::move(entry.program)); });
+      any = true;
+      add(path, fmt::format("{}:{}", path, line), std::move(entry.program));
+    });
+    if (!any) {
+      rejected_.push_back(
+          {path, path + ": a log without a known call; give the --descriptions that it ran with"});
     }
   }
 
   const Target& target_;
   const ProgramSink& take_;
+  Expansion expansion_;
   std::vector<Rejection> rejected_;
 };
 

@@ -144,8 +144,8 @@ std::vector<DescriptionFile> read_descriptions(std::span<const std::string> path
 
 std::shared_ptr<Target> load_target(std::span<const std::string> paths, const std::string& prefix) {
   auto target = compile_target(read_descriptions(paths, prefix));
-  malloc_trim(
-      0);  // The syntax took half as much again as the Target, and lies in holes of the heap.
+  // The syntax took half as much again as the Target, and lies in holes of the heap.
+  malloc_trim(0);
   return target;
 }
 

@@ -34,6 +34,15 @@ std::vector<uint64_t> Binary::block(uint64_t point) {
   return function != nullptr ? decoder_->block(*function, point) : std::vector<uint64_t>();
 }
 
+std::set<const Function*> Binary::functions_with(const LineFilter& wanted) {
+  std::set<const Function*> found;
+  for (const uint64_t address : dwarf().starts_of(wanted)) {
+    found.insert(function_at(address));
+  }
+  found.erase(nullptr);
+  return found;
+}
+
 bool Binary::has_lines() { return !dwarf().empty(); }
 std::vector<Frame> Binary::frames(uint64_t address) { return dwarf().frames(address); }
 std::string Binary::root_of(std::string_view file) { return dwarf().root_of(file); }

@@ -67,6 +67,9 @@ class DiffParser {
       throw UsageError(fmt::format("{}: not a unified diff; make one with `git diff`", name_));
     }
     std::erase_if(files_, [](const ChangedFile& file) { return file.path == "/dev/null"; });
+    for (ChangedFile& file : files_) {
+      std::ranges::sort(file.cuts);
+    }
     return std::move(files_);
   }
 

@@ -90,6 +90,13 @@ DebugInfo::DebugInfo(const std::filesystem::path& path, const ElfFile& elf)
   unit_ranges_.finish();
 }
 
+void DebugInfo::read_once(Unit& unit) {
+  if (!std::exchange(unit.read, true)) {
+    read_scopes(unit, unit.die, NestedRanges::kNone, 0);
+    unit.ranges.finish();
+  }
+}
+
 void DebugInfo::read_scopes(Unit& unit, Dwarf_Die& parent, int caller, int depth) {
   Dwarf_Die die;
   if (depth > kDeepestNesting || dwarf_child(&parent, &die) != 0) {
@@ -122,10 +129,7 @@ std::vector<Frame> DebugInfo::frames(uint64_t address) {
     return {};
   }
   Unit& unit = units_[number];
-  if (!std::exchange(unit.read, true)) {
-    read_scopes(unit, unit.die, NestedRanges::kNone, 0);
-    unit.ranges.finish();
-  }
+  read_once(unit);
   Dwarf_Line* row = dwarf_getsrc_die(&unit.die, address);
   int line = 0;
   if (dwarf_lineno(row, &line) != 0) {
@@ -142,6 +146,45 @@ std::vector<Frame> DebugInfo::frames(uint64_t address) {
     }
   }
   return frames;
+}
+
+std::vector<uint64_t> DebugInfo::starts_of(const LineFilter& wanted) {
+  std::vector<uint64_t> shifted;
+  for (Unit& unit : units_) {
+    add_starts(unit, wanted, shifted);
+  }
+  std::vector<uint64_t> starts;
+  for (const uint64_t address : shifted) {
+    for (const auto& [section, by] : shifts_) {
+      if (address - by - section.address < section.size) {
+        starts.push_back(address - by);
+      }
+    }
+  }
+  return starts;
+}
+
+void DebugInfo::add_starts(Unit& unit, const LineFilter& wanted, std::vector<uint64_t>& starts) {
+  Dwarf_Lines* rows = nullptr;
+  size_t count = 0;
+  dwarf_getsrclines(&unit.die, &rows, &count);
+  for (size_t i = 0; i < count; ++i) {
+    Dwarf_Line* row = dwarf_onesrcline(rows, i);
+    int line = 0;
+    dwarf_lineno(row, &line);
+    if (wanted(absolute(unit, dwarf_linesrc(row, nullptr, nullptr)), line)) {
+      dwarf_lineaddr(row, &starts.emplace_back());
+    }
+  }
+  read_once(unit);
+  for (const NestedRanges::Range& range : unit.ranges.all()) {
+    Scope& scope = unit.scopes[range.number];
+    if (scope.caller != NestedRanges::kNone) {
+      if (const Frame call = call_site(unit, scope.die); wanted(call.file, call.line)) {
+        starts.push_back(range.low);
+      }
+    }
+  }
 }
 
 Frame DebugInfo::call_site(Unit& unit, Dwarf_Die& call) {

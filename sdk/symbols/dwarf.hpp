@@ -15,12 +15,6 @@ class NestedRanges {
  public:
   static constexpr int kNone = -1;
 
-  // Of equal ranges, the one with the lower number is the outer.
-  void add(Dwarf_Die& die, int number);
-  void finish();
-  int innermost(uint64_t address) const;
-
- private:
   struct Range {
     uint64_t low;
     uint64_t high;
@@ -28,6 +22,13 @@ class NestedRanges {
     int enclosing;
   };
 
+  // Of equal ranges, the one with the lower number is the outer.
+  void add(Dwarf_Die& die, int number);
+  void finish();
+  int innermost(uint64_t address) const;
+  std::span<const Range> all() const { return ranges_; }
+
+ private:
   std::vector<Range> ranges_;
 };
 
@@ -37,6 +38,8 @@ class DebugInfo {
 
   bool empty() const { return units_.empty(); }
   std::vector<Frame> frames(uint64_t address);
+  // Where each stretch of code from these lines starts, calls that were inlined on them included.
+  std::vector<uint64_t> starts_of(const LineFilter& wanted);
   std::string root_of(std::string_view file);
   std::string build_folder();
 
@@ -59,7 +62,9 @@ class DebugInfo {
     uint64_t by;
   };
 
+  static void read_once(Unit& unit);
   static void read_scopes(Unit& unit, Dwarf_Die& parent, int caller, int depth);
+  void add_starts(Unit& unit, const LineFilter& wanted, std::vector<uint64_t>& starts);
   Frame call_site(Unit& unit, Dwarf_Die& call);
   std::string_view absolute(Unit& unit, const char* file);
 

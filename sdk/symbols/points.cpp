@@ -79,18 +79,19 @@ void add_named(Binaries& binaries, std::span<const Point> points, const std::str
   }
 }
 
+// The line is added, or within two lines of where some were removed.
+bool is_touched(const ChangedFile& file, uint32_t line) {
+  const auto cut = std::ranges::lower_bound(file.cuts, line - 1);
+  return file.added.contains(line) || (cut != file.cuts.end() && *cut <= line + 2);
+}
+
 void add_changed(Binaries& binaries, std::span<const Point> points,
                  std::span<const ChangedFile> diff, std::vector<uint64_t>& pcs) {
   std::set<std::pair<std::string_view, std::string_view>> changed;
   const size_t before = pcs.size();
-  each_frame_in(binaries, points, diff, [&](const Point& point, auto& file, const Frame& frame) {
-    const auto beside = [&](uint32_t cut) {
-      return frame.line + 2 >= cut && frame.line <= cut + 1;
-    };
-    if (file.added.contains(frame.line) || std::ranges::any_of(file.cuts, beside)) {
-      changed.emplace(frame.function, frame.file);
-      pcs.push_back(point.pc);
-    }
+  each_frame_in(binaries, points, diff, [&](const Point& point, auto&, const Frame& frame) {
+    changed.emplace(frame.function, frame.file);
+    pcs.push_back(point.pc);
   });
   if (pcs.size() == before) {
     throw UsageError(
@@ -135,17 +136,23 @@ void each_frame_in(Binaries& binaries, std::span<const Point> points,
     const auto found = std::ranges::find_if(diff, [&](auto& changed) { return changed.is(path); });
     return found == diff.end() ? nullptr : &*found;
   });
-  // An inline function without branches has no point, so for a header all code is a candidate.
-  const bool headers =
-      std::ranges::any_of(diff, [](auto& file) { return file.path.ends_with(".h"); });
+  const LineFilter touched = [&](std::string_view path, uint32_t line) {
+    const ChangedFile* file = change(path);
+    return file != nullptr && is_touched(*file, line);
+  };
+  // Decoding is slow, so it is kept to the functions that the diff has a part in.
+  std::set<const Function*> functions;
+  for (Binary& binary : binaries.all()) {
+    functions.merge(binary.functions_with(touched));
+  }
   for (const Point& point : points) {
-    if (!headers && std::ranges::none_of(point.frames(), std::ref(change), &Frame::file)) {
+    if (!functions.contains(point.binary->function_at(point.address - 1))) {
       continue;
     }
     for (const uint64_t address : point.binary->block(point.address)) {
       for (const Frame& frame : point.binary->frames(address)) {
-        if (const ChangedFile* file = change(frame.file)) {
-          visit(point, *file, frame);
+        if (touched(frame.file, frame.line)) {
+          visit(point, *change(frame.file), frame);
         }
       }
     }

@@ -39,6 +39,14 @@ TEST(ReportCommand, PrintsTheReportUnlessSuppressed) {
   EXPECT_THAT(refused.err, HasSubstr("'a(': missing )"));
 }
 
+TEST(ReportCommand, ReadsLinesThatEndInCarriageReturns) {
+  const TempDir folder;
+  std::string log = read_file(source_dir() / "tests/crashes/logs/divide.log", 1 << 20);
+  std::ranges::replace(log, '\n', '\r');
+  const Finished run = run_sluice({"report", folder.write("log", "booting\r" + log)});
+  EXPECT_THAT(run.out, ::testing::StartsWith("divide error in stream_resume\n")) << run;
+}
+
 // Two programs of 200 crash a simulated machine.
 Finished run_crashing(const TempDir& folder, const std::string& setting) {
   const auto pipeline = folder.write("pipeline.json", R"({"components": {

@@ -8,6 +8,7 @@ function(sluice_add_fuzzer name)
     add_library(fuzz-${name} OBJECT ${name}_fuzzer.cpp)
   endif()
   sluice_test_code(fuzz-${name})
+  target_compile_definitions(fuzz-${name} PRIVATE SLUICE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(fuzz-${name} PRIVATE ${ARGN})
 endfunction()
 

@@ -1,4 +1,4 @@
-// Seeds: tests/crashes/logs.
+// A title is never empty, and always printable.
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>

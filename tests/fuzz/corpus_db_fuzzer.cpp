@@ -1,6 +1,7 @@
-// Seeds: tests/prog/samples.
+// Whatever is read survives being written and read again.
 #include <cstdint>
 #include <cstdlib>
+#include <set>
 
 #include "sluice/error.hpp"
 #include "sluice/prog/corpus_db.hpp"
@@ -17,7 +18,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     return 0;
   }
   const CorpusDb again = read_corpus_db(write_corpus_db(texts), "db");
-  if (!again.damage.empty() || again.records.empty() != texts.empty()) {
+  std::set<std::string> lost(texts.begin(), texts.end());
+  for (const CorpusRecord& record : again.records) {
+    lost.erase(record.text);
+  }
+  if (!again.damage.empty() || !lost.empty()) {
     std::abort();
   }
   return 0;

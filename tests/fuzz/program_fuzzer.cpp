@@ -1,32 +1,40 @@
-// Seeds: tests/prog/samples. Covers execution logs too.
+// A program that parses fits its descriptions, and comes back from its text. Covers logs too.
 #include <cstdint>
 #include <cstdlib>
-#include <filesystem>
 
 #include "sluice/prog/edit.hpp"
 #include "sluice/prog/encode.hpp"
 #include "sluice/prog/text.hpp"
+#include "targets.hpp"
 
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using namespace sluice::prog;
-  static const std::string folder =
-      std::filesystem::path(__FILE__).parent_path() / "../prog/samples";
-  static const auto target = load_target({&folder, 1}, "");
-  const std::string_view input(reinterpret_cast<const char*>(data), size);
-  parse_log(*target, input);
+namespace {
+
+using namespace sluice::prog;
+
+void check(const Target& target, std::string_view input, Strictness strictness) {
   Program program;
   try {
-    program =
-        parse_program(*target, input, size % 4 == 0 ? Strictness::strict : Strictness::lenient)
-            .program;
+    parse_log(target, input);
+    program = parse_program(target, input, strictness).program;
     encode(program);
   } catch (const sluice::UsageError&) {
-    return 0;
+    return;
   }
   const std::string text = to_text(program);
-  if (!find_flaw(program).empty() || to_text(unpack(*target, pack(program))) != text ||
-      to_text(parse_program(*target, text, Strictness::lenient).program) != text) {
+  if (!find_flaw(program).empty() || to_text(unpack(target, pack(program))) != text ||
+      to_text(parse_program(target, text, Strictness::lenient).program) != text) {
     std::abort();
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const auto targets = {load_own_target("tests/prog/samples"),
+                               load_own_target("tests/guest/descriptions")};
+  for (const auto& target : targets) {
+    check(*target, {reinterpret_cast<const char*>(data), size},
+          size % 4 == 0 ? Strictness::strict : Strictness::lenient);
   }
   return 0;
 }

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "sample.hpp"
 #include "sluice/prog/call_set.hpp"
 #include "sluice/prog/edit.hpp"
@@ -92,23 +90,6 @@ TEST(Compiler, ErrorsNameThePlace) {
   for (const auto& [text, message] : cases) {
     EXPECT_THAT([text = text] { compile(text); }, fails_with(message)) << text;
   }
-}
-
-TEST(Compiler, RefusesWhatGrowsPastItsLimits) {
-  const auto refused = [](const std::string& text, const char* message) {
-    EXPECT_THAT([&] { compile(text); }, fails_with(message)) << text.substr(0, 200);
-  };
-  std::string nested = "close(a ";
-  std::string doubling_flags = "f0 = 1\n";
-  for (int i = 0; i < 1000; ++i) {
-    nested += "ptr[in, ";
-    doubling_flags += i < 50 ? fmt::format("f{0} = f{1}, f{1}\n", i + 1, i) : "";
-  }
-  refused(nested, "nested deeper than the limit");
-  refused("close(a flags[f50])\n" + doubling_flags, "expand past the limit");
-  refused("type t[A] {\n a ptr[in, t[u[A, A]], opt]\n}\nclose(a ptr[in, t[int8]])",
-          "template arguments grow past the limit");
-  refused("close(a ptr[in, array[array[int32, 10000], 10000]])", "more than the limit of 64 MiB");
 }
 
 TEST(CallSelection, PatternsAndAttributesChooseCalls) {

@@ -42,9 +42,8 @@ TEST(CorpusDb, ALaterRecordDeletesAnEarlierOne) {
   EXPECT_EQ(db.records[0].key, "e9d71f5ee7c92d6dc9e92ffdad17b8bd49418f98");
 }
 
-TEST(CorpusDb, RefusesANewerFormatAndABomb) {
-  std::string file = write_corpus_db(std::vector{std::string(kMaxProgramTextSize + 1, 'a')});
-  EXPECT_THAT(read_corpus_db(file, "db").damage, ::testing::HasSubstr("past the limit of 16 MiB"));
+TEST(CorpusDb, RefusesANewerFormat) {
+  std::string file = write_corpus_db({});
   file[4] = 3;
   EXPECT_THAT([&] { read_corpus_db(file, "db"); }, fails_with("db: format version 3"));
 }

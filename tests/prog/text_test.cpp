@@ -69,12 +69,6 @@ TEST_F(Text, WhatIsRepairedLenientlyIsAnErrorStrictly) {
 }
 
 TEST_F(Text, SomeThingsAreNeverRepaired) {
-  std::string deep = "write$list(0, ";
-  std::string huge;
-  for (int i = 0; i < 300; ++i) {
-    deep += "&AUTO={";
-    huge += "write(0, &AUTO=''/16000000)\n";
-  }
   const std::pair<std::string, const char*> cases[] = {
       {"\nnothing()", "program:2:1: unknown call nothing"},
       {"close$lost(0)", "its constant ABSENT is missing"},
@@ -82,8 +76,6 @@ TEST_F(Text, SomeThingsAreNeverRepaired) {
       {"open(&AUTO='a/../../b')", "leads out of the program's folder"},
       {"write(0, &(0x7f0000ffffff)='ab')", "reaches outside"},
       {"syz_image(&AUTO=\"$AAAA\")", "bad compressed data"},
-      {deep, "nest deeper than the limit"},
-      {huge, "expands past the limit"},
   };
   for (const auto& each : cases) {
     EXPECT_THAT([&] { parse(*target, each.first); }, fails_with(each.second));

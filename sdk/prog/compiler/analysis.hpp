@@ -7,7 +7,7 @@
 namespace sluice::prog {
 
 // Fails for a type whose smallest value is endless or huge.
-void check_shapes(const Sources& sources, Target::Contents& contents);
+void check_shapes(const Sources& sources, const Target::Contents& contents);
 
 void mark_squashable(Target::Contents& contents);
 
@@ -15,6 +15,6 @@ void mark_squashable(Target::Contents& contents);
 void check_paths(Sources& sources, const Target::Contents& contents);
 
 // Fills in what each call needs and gives, and the constructors of each resource.
-void link_resources(Target::Contents& contents);
+void link_resources(Sources& sources, Target::Contents& contents);
 
 }  // namespace sluice::prog

@@ -95,7 +95,7 @@ class Compiler {
     check_shapes(scope_.sources(), *contents_);
     check_paths(scope_.sources(), *contents_);
     mark_squashable(*contents_);
-    link_resources(*contents_);
+    link_resources(scope_.sources(), *contents_);
     return std::make_shared<Target>(std::move(contents_));
   }
 

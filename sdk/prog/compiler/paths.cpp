@@ -111,6 +111,7 @@ class PathChecker {
   // Whether the path starts at one of `fields`. Fails if it goes astray after that.
   bool follow(const std::vector<Field>& fields, OpenPath path) const {
     const auto field = std::ranges::find(fields, path.names[0], &Field::name);
+    sources_.charge(path.names[0], field - fields.begin());
     if (field == fields.end()) {
       return false;
     }

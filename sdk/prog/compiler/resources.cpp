@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <utility>
 
 #include "compiler/analysis.hpp"
 #include "sluice/prog/edit.hpp"
@@ -6,19 +6,34 @@
 namespace sluice::prog {
 namespace {
 
-template <class T>
-void add_once(std::vector<T>& list, T item) {
-  if (std::ranges::find(list, item) == list.end()) {
-    list.push_back(item);
+// Adds a resource to one of a call's lists only once.
+class ResourceLister {
+ public:
+  ResourceLister(std::vector<const Resource*> Syscall::* list, size_t resource_count)
+      : list_(list), latest_(resource_count) {}
+
+  void add(Syscall& call, const Resource& resource) {
+    if (std::exchange(latest_[resource.id], &call) != &call) {
+      (call.*list_).push_back(&resource);
+    }
   }
-}
+
+ private:
+  std::vector<const Resource*> Syscall::* list_;
+  std::vector<const Syscall*> latest_;  // By Resource::id: the last call that listed it.
+};
 
 // Visits all that a call can reach, once for each way in which it can be reached.
 class CallSurvey {
  public:
-  explicit CallSurvey(size_t type_count) : marks_(type_count) {}
+  explicit CallSurvey(const Target::Contents& contents)
+      : marks_(contents.types.size()),
+        inputs_(&Syscall::inputs, contents.resources.size()),
+        outputs_(&Syscall::outputs, contents.resources.size()) {}
 
-  void run(Syscall& call) {
+  // Returns the steps that it took.
+  size_t run(Syscall& call) {
+    size_t steps = 0;
     if (call.result != nullptr) {
       pending_.push_back({call.result, Dir::out});
     }
@@ -28,8 +43,10 @@ class CallSurvey {
       pending_.pop_back();
       if (visit.type->fields.empty() || first_time(visit, call)) {
         inspect(visit, call);
+        steps += 1 + visit.type->fields.size();
       }
     }
+    return steps;
   }
 
  private:
@@ -61,11 +78,11 @@ class CallSurvey {
     call.has_checksums |= type.kind == Kind::checksum;
     if (type.kind == Kind::resource && !visit.optional) {
       if (visit.dir != Dir::out) {
-        add_once(call.inputs, type.resource);
+        inputs_.add(call, *type.resource);
       }
       // One option of many is no dependable source.
       if (visit.dir != Dir::in && !visit.in_union) {
-        add_once(call.outputs, type.resource);
+        outputs_.add(call, *type.resource);
       }
     }
     if (type.element != nullptr) {
@@ -85,15 +102,17 @@ class CallSurvey {
   }
 
   std::vector<Mark> marks_;
+  ResourceLister inputs_;
+  ResourceLister outputs_;
   std::vector<Visit> pending_;
 };
 
 }  // namespace
 
-void link_resources(Target::Contents& contents) {
-  CallSurvey survey(contents.types.size());
+void link_resources(Sources& sources, Target::Contents& contents) {
+  CallSurvey survey(contents);
   for (Syscall& call : contents.calls) {
-    survey.run(call);
+    sources.charge(call.name, survey.run(call));
     if (call.attributes.disabled || call.attributes.no_generate) {
       continue;
     }

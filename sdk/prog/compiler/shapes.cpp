@@ -97,22 +97,22 @@ bool is_rigid(const Type& type) {
 
 }  // namespace
 
-void check_shapes(const Sources& sources, Target::Contents& contents) {
+void check_shapes(const Sources& sources, const Target::Contents& contents) {
   ShapeChecker checker(sources, contents.types.size());
-  const auto weigh_fields = [&](const std::vector<Field>& fields) {
-    for (const Field& field : fields) {
-      // Past pointers and arrays that may be empty too.
-      for (const Type* type = field.type; type != nullptr; type = type->element) {
-        checker.weigh(*type, field.name, 0);
-      }
+  // Past pointers and arrays that may be empty too.
+  const auto weigh_through = [&](const Field& field, std::string_view at) {
+    for (const Type* type = field.type; type != nullptr; type = type->element) {
+      checker.weigh(*type, at, 0);
     }
   };
   for (const Syscall& call : contents.calls) {
-    weigh_fields(call.arguments);
+    for (const Field& argument : call.arguments) {
+      weigh_through(argument, argument.name);
+    }
   }
   for (const Type& type : contents.types) {
-    if (!type.wrapper) {
-      weigh_fields(type.fields);
+    for (const Field& field : type.fields) {
+      weigh_through(field, type.wrapper ? type.name : field.name);
     }
   }
 }

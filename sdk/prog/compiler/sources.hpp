@@ -3,9 +3,11 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sluice/prog/target.hpp"
 
@@ -19,7 +21,6 @@ class Sources {
  public:
   explicit Sources(std::span<const DescriptionFile> files);
 
-  std::span<const DescriptionFile> files() const { return files_; }
   const DescriptionFile& file_of(std::string_view at) const;
   // "file:line:column"
   std::string place(std::string_view at) const;
@@ -30,11 +31,14 @@ class Sources {
     throw Error(place(at) + ": " + fmt::format(format, std::forward<Args>(args)...));
   }
 
-  // Counts memory that compiling `at` takes, and fails once that is out of all proportion.
-  void charge(std::string_view at, size_t bytes);
+  // Counts the bytes, or the steps, that compiling `at` takes. Fails once they are out of all
+  // proportion to the files.
+  void charge(std::string_view at, size_t cost);
 
  private:
-  std::span<const DescriptionFile> files_;
+  // Both are by the start of a file's text. Lines are found when a place is first asked for.
+  std::map<const char*, const DescriptionFile*> files_;
+  mutable std::map<const char*, std::vector<const char*>> line_starts_;
   size_t budget_ = 32 << 20;
   size_t spent_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "text/arguments.hpp"
 
 #include "deflate.hpp"
+#include "expansion.hpp"
 #include "lexical.hpp"
 #include "sluice/error.hpp"
 #include "sluice/prog/edit.hpp"
@@ -46,7 +47,7 @@ void ArgumentParser::charge(size_t bytes) {
 
 Arg ArgumentParser::fallback(const Type& type, Dir dir) {
   Arg arg = default_arg(type, dir);
-  each_arg(arg, [&](const Arg& each) { charge(sizeof(Arg) + each.data.size()); });
+  charge(memory_of(arg));
   return arg;
 }
 
@@ -80,7 +81,8 @@ std::vector<Arg> ArgumentParser::fields(std::span<const Field> fields, Dir dir,
 Arg ArgumentParser::argument(const Type& type, Dir dir) {
   if (++depth_ > kMaxValueNesting) {
     line_.fail(line_.rest(),
-               fmt::format("values nest deeper than the limit of {}", kMaxValueNesting));
+               fmt::format("values nest deeper than the limit of {}; end the chain sooner",
+                           kMaxValueNesting));
   }
   charge(sizeof(Arg));
   std::string_view name;

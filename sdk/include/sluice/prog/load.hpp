@@ -25,7 +25,7 @@ struct LoadedPrograms {
   std::vector<Rejection> rejected;      // The damaged end of a corpus.db is one too.
 };
 
-// Parses leniently. Throws UsageError only if `path` itself cannot be read.
+// Parses leniently. Throws UsageError only if `path` itself cannot be read, or is past a limit.
 LoadedPrograms load_programs(const Target& target, const std::string& path);
 
 // The same, one program at a time: those of a large corpus take gigabytes until they are packed.

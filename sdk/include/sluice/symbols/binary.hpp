@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,6 +26,8 @@ struct Frame {
   std::string_view file;  // Absolute, as at the time of the build.
   uint32_t line = 0;
 };
+
+using LineFilter = std::function<bool(std::string_view file, uint32_t line)>;
 
 class ElfFile;
 class DebugInfo;
@@ -56,6 +60,8 @@ class Binary {
   // The instruction's place, then each call that it was inlined through. For a return address,
   // ask about the byte before it. Empty without debug information.
   std::vector<Frame> frames(uint64_t address);
+  // Those in which an instruction has a frame on one of these lines.
+  std::set<const Function*> functions_with(const LineFilter& wanted);
   // The folder that holds the compiled file whose path ends with `file`, or nothing.
   std::string root_of(std::string_view file);
   // The folder that the compiler ran in, or nothing.

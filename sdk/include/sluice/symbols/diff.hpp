@@ -14,7 +14,7 @@ namespace sluice::symbols {
 struct ChangedFile {
   std::string path;                       // Without git's "b/".
   std::map<uint32_t, std::string> added;  // With their text.
-  std::vector<uint32_t> cuts;             // Lines that now follow removed ones.
+  std::vector<uint32_t> cuts;             // Lines that now follow removed ones, ascending.
 
   // Whether this is the file that Binaries::short_path() calls `short_path`.
   bool is(std::string_view short_path) const;

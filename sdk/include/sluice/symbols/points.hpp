@@ -22,8 +22,8 @@ struct Point {
 // vmlinux is not the machine's kernel, or if no binary has debug information.
 std::vector<Point> coverage_points(Binaries& binaries, const MachineInfo& machine);
 
-// Visits, for each point whose block of code has some in a changed file, each frame of that code.
-// A line need not have a point of its own.
+// Visits, for each point, the frames in its block of code that are on an added line or beside a
+// removed one. A line need not have a point of its own.
 using ChangeVisitor = std::function<void(const Point&, const ChangedFile&, const Frame&)>;
 void each_frame_in(Binaries& binaries, std::span<const Point> points,
                    std::span<const ChangedFile> diff, const ChangeVisitor& visit);

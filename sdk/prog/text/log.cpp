@@ -1,0 +1,88 @@
+#include "text/log.hpp"
+
+#include "expansion.hpp"
+#include "lexical.hpp"
+#include "sluice/error.hpp"
+#include "text/calls.hpp"
+
+namespace sluice::prog {
+namespace {
+
+std::optional<int> number_after(std::string_view line, std::string_view label) {
+  const size_t start = line.find(label);
+  if (start == std::string_view::npos) {
+    return std::nullopt;
+  }
+  int number = 0;
+  std::from_chars(line.begin() + start + label.size(), line.end(), number);
+  return number;
+}
+
+// Most lines of a log are the kernel's, so they are told apart without an exception.
+void add_if_call(ProgramParser& parser, std::string_view text) {
+  Line line(text, "log", 0, Strictness::lenient);
+  if (!parser.starts_call(line)) {
+    return;
+  }
+  try {
+    parser.add_call(line);
+  } catch (const UsageError&) {
+    return;  // The console cut the line short, or wrote into it.
+  }
+}
+
+LogEntry read_log_entry(const Target& target, std::string_view log, size_t start, size_t end) {
+  std::string_view text = without_bom(log.substr(start, end - start));
+  const std::string_view header = text.substr(0, text.find('\n'));
+  ProgramParser parser(target);
+  while (!text.empty()) {
+    add_if_call(parser, take_until(text, '\n'));
+  }
+  LogEntry entry{std::move(parser).finish(), number_after(header, kLogMarker).value_or(0),
+                 number_after(header, "id=").value_or(-1), start, end};
+  // Before calls had properties, the header named the fault.
+  const size_t faulty = number_after(header, "fault-call:").value_or(-1);
+  if (faulty < entry.program.size()) {
+    const uint32_t nth = number_after(header, "fault-nth:").value_or(0);
+    entry.program.edit(faulty).properties = {.fail_nth = nth + 1};
+  }
+  return entry;
+}
+
+}  // namespace
+
+// A program may have the marker in a comment or a string; a log has it on a line that is neither.
+bool is_log(std::string_view text) {
+  for (text = without_bom(text); !text.empty();) {
+    const std::string_view line = take_until(text, '\n');
+    const size_t marker = line.find(kLogMarker);
+    if (marker != std::string_view::npos && marker < line.find_first_of("#'")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void each_log_entry(const Target& target, std::string_view log,
+                    const std::function<void(LogEntry)>& take) {
+  for (size_t start = 0, end = 0; start < log.size(); start = end) {
+    const size_t marker = log.find(kLogMarker, log.find('\n', start));
+    end = marker == std::string_view::npos ? log.size() : log.rfind('\n', marker) + 1;
+    if (LogEntry entry = read_log_entry(target, log, start, end); !entry.program.empty()) {
+      take(std::move(entry));
+    }
+  }
+}
+
+std::vector<LogEntry> parse_log(const Target& target, std::string_view log) {
+  Expansion expansion;
+  expansion.allow_for(log);
+  std::vector<LogEntry> entries;
+  each_log_entry(target, log, [&](LogEntry entry) {
+    expansion.count(entry.program, "the log");
+    entries.push_back(std::move(entry));
+  });
+  return entries;
+}
+
+}  // namespace sluice::prog
