@@ -39,10 +39,22 @@ void Archive::save_file(std::string path, std::string text) {
   worker_.enqueue([path = std::move(path), text = std::move(text)] { write_file(path, text); });
 }
 
+// Once a batch is lost, the totals are wrong for every later one.
+void Archive::write(corpus::Batch batch) {
+  if (failure_) {
+    std::rethrow_exception(failure_);
+  }
+  try {
+    store().write(std::move(batch));
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
+    throw;
+  }
+}
+
 Future<> Archive::write_batch() {
-  return with_store([batch = std::exchange(batch_, {})](corpus::Store& store) mutable {
-    store.write(std::move(batch));
-  });
+  return worker_.run(
+      [this, batch = std::exchange(batch_, {})]() mutable { write(std::move(batch)); });
 }
 
 Task<> Archive::write_soon() {
@@ -57,9 +69,9 @@ Task<> Archive::write_soon() {
 }
 
 void Archive::close() {
-  std::packaged_task<void()> write([this] { store().write(std::exchange(batch_, {})); });
-  std::future<void> done = write.get_future();
-  worker_.enqueue([write = std::make_shared<decltype(write)>(std::move(write))] { (*write)(); });
+  std::packaged_task<void()> last([this] { write(std::exchange(batch_, {})); });
+  std::future<void> done = last.get_future();
+  worker_.enqueue([last = std::make_shared<decltype(last)>(std::move(last))] { (*last)(); });
   done.get();
   show(totals_);
 }

@@ -1,6 +1,7 @@
 // The store on a thread of its own, and the counters that say what is safely in it.
 #pragma once
 
+#include <exception>
 #include <optional>
 
 #include "sluice/corpus/store.hpp"
@@ -36,13 +37,15 @@ class Archive {
 
  private:
   corpus::Store& store();
+  void write(corpus::Batch batch);
   Future<> write_batch();
   Task<> write_soon();
   void show(Totals totals);
 
   Context& context_;
   const std::string workdir_;
-  std::optional<corpus::Store> store_;  // The worker's alone.
+  std::optional<corpus::Store> store_;  // The worker's alone,
+  std::exception_ptr failure_;          // as is this.
   corpus::Batch batch_;
   Totals totals_;
   bool scheduled_ = false;

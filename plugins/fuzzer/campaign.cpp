@@ -18,6 +18,8 @@ Campaign::Campaign(Context& context, const Config& config, Archive& archive,
       back_off_(context, *lab_.knowledge.target, lab_.knowledge.ledger),
       waiting_findings_(context.counter("findings", "Programs with new signal that wait for triage",
                                         SLUICE_COUNTER_GAUGE)),
+      threads_(context.counter("breeding_threads", "Threads that make programs beside the loop",
+                               SLUICE_COUNTER_GAUGE)),
       jobs_(context) {
   archive.resume({lab_.knowledge.seeds.size(), lab_.knowledge.coverage()});
   announce();
@@ -38,6 +40,7 @@ Request Campaign::next() {
       stages_.set_weight(stage, weights[stage]);
     }
     waiting_findings_ = static_cast<int64_t>(lab_.findings.size());
+    threads_ = static_cast<int64_t>(lab_.nursery.threads());
   }
   return stages_.next();
 }
@@ -65,7 +68,7 @@ void Campaign::announce() {
   const Knowledge& knowledge = lab_.knowledge;
   context.info("fuzzing {} calls, with --seed {}", knowledge.ledger.enabled().size(),
                lab_.config.seed);
-  if (!knowledge.seeds.empty()) {
+  if (knowledge.seeds.size() > 0) {
     context.info("resuming with {} programs that cover {} PCs", knowledge.seeds.size(),
                  knowledge.coverage());
   }

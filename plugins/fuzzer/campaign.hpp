@@ -43,6 +43,7 @@ class Campaign final : public Source {
   BackOff back_off_;
   uint64_t requests_ = 0;
   int64_t& waiting_findings_;
+  int64_t& threads_;
   Jobs jobs_;
 };
 

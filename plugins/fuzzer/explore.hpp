@@ -13,17 +13,10 @@ class Explore final : public Source {
   Request next() override;
 
  private:
-  Trial generated();
-  Trial mutated();
-  Trial racing();
-  Trial patient();
-  bool change(Trial& trial, mutation::Operator op, const mutation::Aim& aim);
+  Trial next_trial();
 
   Lab& lab_;
   const Stage stage_;
 };
-
-// One of `calls`, which are not none.
-size_t pick_call(mutation::Random& random, Calls calls);
 
 }  // namespace sluice::fuzzer

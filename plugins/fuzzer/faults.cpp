@@ -1,7 +1,5 @@
 #include "faults.hpp"
 
-#include "explore.hpp"
-
 namespace sluice::fuzzer {
 namespace {
 
@@ -20,27 +18,22 @@ Faults::Faults(Lab& lab)
 
 bool Faults::start(Priority::Lane lane) {
   Knowledge& knowledge = lab_.knowledge;
-  if (!available_ || knowledge.seeds.empty()) {
+  const std::vector<Seeds::Credit>& credits = knowledge.seeds.credits();
+  if (!available_ || credits.empty()) {
     return false;
   }
   // Of a few corpus calls, the one that has had fewest turns: rare calls matter as much as busy
   // ones.
-  Seed chosen;
-  size_t call = 0;
-  for (size_t drawn = 0; drawn < kRivals; ++drawn) {
-    Seed seed = knowledge.seeds.get(lab_.random.below(knowledge.seeds.size()));
-    const size_t rival = pick_call(lab_.random, seed.credited);
-    if (drawn == 0 ||
-        turns_[seed.program[rival].syscall->id] < turns_[chosen.program[call].syscall->id]) {
-      chosen = std::move(seed);
-      call = rival;
-    }
-  }
-  if (knowledge.ledger.resting(chosen.program) != 0) {
+  std::array<Seeds::Credit, kRivals> rivals{};
+  std::ranges::generate(rivals, [&] { return lab_.random.pick(credits); });
+  const Seeds::Credit chosen =
+      std::ranges::min(rivals, {}, [this](const auto& rival) { return turns_[rival.syscall->id]; });
+  prog::Program program = knowledge.seeds.pool().get(chosen.seed).program;
+  if (knowledge.ledger.resting(syscalls_of(program)) != 0) {
     return false;
   }
-  ++turns_[chosen.program[call].syscall->id];
-  jobs_.spawn(fail_in_turn(std::move(lane), std::move(chosen.program), call));
+  ++turns_[chosen.syscall->id];
+  jobs_.spawn(fail_in_turn(std::move(lane), std::move(program), chosen.position));
   return true;
 }
 
@@ -50,7 +43,7 @@ Task<> Faults::fail_in_turn(Priority::Lane lane, prog::Program program, size_t c
   for (uint32_t nth = 1; nth <= kMaxFaults;
        nth += 1 + (dull < kDullFaults ? 0 : lab_.random.below(nth))) {
     program.edit(call).properties.fail_nth = nth;
-    Trial trial{.program = program, .stage = Stage::faults, .origin = origin};
+    Trial trial(program, {.stage = Stage::faults, .origin = origin});
     const Future<Outcome> running = lab_.run(lane, std::move(trial));
     const Outcome outcome = co_await running;
     dull = lab_.examine(outcome, origin) ? 0 : dull + 1;

@@ -1,11 +1,11 @@
 #include "hints.hpp"
 
-#include "explore.hpp"
-
 namespace sluice::fuzzer {
 namespace {
 
 constexpr size_t kHintsForCall = 24;
+// Each of these has the image compressed again, and mounted.
+constexpr size_t kHintsForImage = 3;
 // Changed copies of a call that share one run of the calls before it.
 constexpr size_t kHintsInProgram = 8;
 
@@ -19,21 +19,22 @@ Hints::Hints(Lab& lab)
 // When every seed has had its turn, one is changed a little, for other values to be compared.
 bool Hints::start(Priority::Lane lane) {
   Knowledge& knowledge = lab_.knowledge;
-  if (!available_ || knowledge.seeds.empty()) {
+  const SeedPool& seeds = knowledge.seeds.pool();
+  if (!available_ || seeds.empty()) {
     return false;
   }
   Seed seed;
   if (lab_.awaiting_hints.empty()) {
-    seed = knowledge.seeds.draw(lab_.random);
+    seed = seeds.draw(lab_.random);
     const mutation::Aim aim{.call = pick_call(lab_.random, seed.credited)};
     const auto changed =
         knowledge.mutator.mutate(lab_.random, seed.program, mutation::Operator::argument, aim);
     seed.credited = changed ? only(changed->call) : seed.credited;
   } else {
-    seed = knowledge.seeds.get(lab_.awaiting_hints.back());
+    seed = seeds.get(lab_.awaiting_hints.back());
     lab_.awaiting_hints.pop_back();
   }
-  if (knowledge.ledger.resting(seed.program) != 0) {
+  if (knowledge.ledger.resting(syscalls_of(seed.program)) != 0) {
     return false;
   }
   jobs_.spawn(follow_hints(std::move(lane), std::move(seed)));
@@ -41,18 +42,18 @@ bool Hints::start(Priority::Lane lane) {
 }
 
 Task<> Hints::follow_hints(Priority::Lane lane, Seed seed) {
-  Trial trial{.program = seed.program,
-              .stage = Stage::hints,
+  Terms terms{.stage = Stage::hints,
               .origin = {.stage = Stage::hints},
               .options = {.collect = SLUICE_COLLECT_COMPARISONS, .skip_calls = ~seed.credited}};
-  const Future<Outcome> running = lab_.run(lane, std::move(trial));
+  const Future<Outcome> running = lab_.run(lane, {seed.program, std::move(terms)});
   const Outcome outcome = co_await running;
   for (size_t call = 0; call < outcome.calls().size(); ++call) {
     if (!has(seed.credited, call)) {
       continue;
     }
+    const size_t limit = mutation::has_image(seed.program[call]) ? kHintsForImage : kHintsForCall;
     const std::vector<mutation::Hint> hints =
-        planner_.plan(seed.program, call, comparisons_of(outcome.at(call)), kHintsForCall);
+        planner_.plan(seed.program, call, comparisons_of(outcome.at(call)), limit);
     for (size_t first = 0; first < hints.size(); first += kHintsInProgram) {
       const size_t share = std::min(kHintsInProgram, hints.size() - first);
       try_hints(lane, seed, call, std::span(hints).subspan(first, share));
@@ -63,16 +64,19 @@ Task<> Hints::follow_hints(Priority::Lane lane, Seed seed) {
 // The last copy takes the original's place, so that the calls after it work on its results.
 void Hints::try_hints(Executor& lane, const Seed& seed, size_t call,
                       std::span<const mutation::Hint> hints) {
-  Trial trial{.program = seed.program, .stage = Stage::hints, .origin = {.stage = Stage::hints}};
-  mutation::apply(hints.back(), trial.program);
+  const Stopwatch watch;
+  prog::Program program = seed.program;
+  mutation::apply(hints.back(), program);
   for (const mutation::Hint& hint : hints.first(hints.size() - 1)) {
-    if (trial.program.size() < SLUICE_MAX_CALLS) {
+    if (program.size() < SLUICE_MAX_CALLS) {
       prog::Program changed = seed.program;
       mutation::apply(hint, changed);
-      trial.program.insert(call++, mutation::copy_of(changed[hint.call]));
+      program.insert(call++, mutation::copy_of(changed[hint.call]));
     }
   }
-  lane.submit(lab_.launch(std::move(trial)));
+  Terms terms{
+      .stage = Stage::hints, .origin = {.stage = Stage::hints}, .host_micros = watch.micros()};
+  lane.submit(lab_.launch({std::move(program), std::move(terms)}));
 }
 
 }  // namespace sluice::fuzzer

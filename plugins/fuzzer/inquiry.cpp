@@ -174,7 +174,7 @@ Task<> Inquiry::confirm(Sample sample, Leads leads, std::string text) {
     runs.push_back(std::move(clean));
   }
 
-  const prog::Program& program = sample.outcome.program();
+  const Syscalls& syscalls = sample.outcome.syscalls();
   corpus::Entry entry{.basis = lab_.knowledge.basis, .micros = sample.outcome.micros()};
   for (const Lead& lead : leads) {
     const Signal fresh = novelty.unconfirmed(lead.signal);
@@ -187,13 +187,14 @@ Task<> Inquiry::confirm(Sample sample, Leads leads, std::string text) {
     corpus::Reach reach{.position = static_cast<uint32_t>(position),
                         .error = sample.outcome.at(position).error,
                         .cover = sorted(cover_of(sample.outcome.at(position)))};
-    reach.call = position < program.size() ? program[position].syscall->name : "";
+    reach.call = position < syscalls.size() ? syscalls[position]->name : "";
     for (const Sample& run : std::span(runs).subspan(1)) {
       reach.cover = common(reach.cover, cover_of(run.outcome.at(position)));
     }
     entry.reaches.push_back(std::move(reach));
   }
   if (!entry.reaches.empty()) {
+    const prog::Program program = sample.outcome.program()->unpack();
     std::ranges::sort(entry.signal);
     entry.text = text.empty() ? prog::to_text(program) : std::move(text);
     lab_.admit(program, std::move(entry), finding_.origin);
@@ -207,13 +208,13 @@ Task<Inquiry::Sample> Inquiry::attempt(Calls calls, const Leads& leads, uint32_t
   for (const Lead& lead : leads) {
     watched |= only(position_in(calls, lead.position));
   }
-  Trial trial{
-      .program = subset(finding_.program, calls),
+  Terms terms{
       .stage = Stage::triage,
       .origin = finding_.origin,
       .options = {.collect = kCollectAll, .mode = finding_.mode | mode, .skip_calls = ~watched},
       .avoid = last_machine_};
-  const Future<Outcome> running = lab_.run(lane_, std::move(trial));
+  const Future<Outcome> running =
+      lab_.run(lane_, {subset(finding_.program, calls), std::move(terms)});
   Outcome outcome = co_await running;
   last_machine_ = outcome.machine();
   co_return samples_.emplace_back(Sample{calls, std::move(outcome)});

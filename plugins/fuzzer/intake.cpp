@@ -72,15 +72,15 @@ Task<> Intake::take_in(Priority::Lane lane, Candidate candidate) {
 Task<std::string> Intake::try_out(Executor& lane, const Candidate& candidate) {
   Knowledge& knowledge = lab_.knowledge;
   const Origin origin{.stage = Stage::intake};
-  Trial trial{.program = prog::unpack(*knowledge.target, candidate.packed),
-              .stage = Stage::intake,
+  Terms terms{.stage = Stage::intake,
               .origin = origin,
               .options = {.collect = kCollectAll, .mode = SLUICE_MODE_PATIENT},
               .important = true};
-  const Future<Outcome> running = lab_.run(lane, std::move(trial));
+  const Future<Outcome> running =
+      lab_.run(lane, {prog::unpack(*knowledge.target, candidate.packed), std::move(terms)});
   const Outcome outcome = co_await running;
 
-  Finding finding{.program = outcome.program(),
+  Finding finding{.program = outcome.program()->unpack(),
                   .failed = outcome.failed(),
                   .blocked = outcome.flagged(SLUICE_CALL_BLOCKED),
                   .micros = outcome.micros(),
@@ -95,7 +95,7 @@ Task<std::string> Intake::try_out(Executor& lane, const Candidate& candidate) {
   const bool promising = !finding.leads.empty();
   const bool stored = !candidate.stored_text.empty();
   Inquiry inquiry(lab_, lane, std::move(finding));
-  const Task<bool> triage = stored || outcome.program().size() <= kTakenWhole
+  const Task<bool> triage = stored || outcome.syscalls().size() <= kTakenWhole
                                 ? inquiry.confirm_whole(outcome, candidate.stored_text)
                                 : inquiry.minimise_and_confirm();
   const bool kept = co_await triage;

@@ -1,6 +1,5 @@
 #include "lab.hpp"
 
-#include "sluice/prog/encode.hpp"
 #include "sluice/prog/text.hpp"
 
 namespace sluice::fuzzer {
@@ -9,35 +8,14 @@ namespace {
 constexpr size_t kMaxAwaitingSeeds = 1 << 16;
 constexpr size_t kMaxAwaitingPrograms = 16;
 constexpr double kMaxBlame = 100;  // Usual runs.
+// At this pace, breeding takes a fifth of the loop's time.
+constexpr std::chrono::microseconds kBusyPace{150};
 
 template <class T>
 void push_bounded(std::deque<T>& queue, T item, size_t limit) {
   queue.push_back(std::move(item));
   if (queue.size() > limit) {
     queue.pop_front();
-  }
-}
-
-// A runner keeps seconds of requests for its crash logs, and packed programs are far smaller.
-Request compact_request(Context& context, const prog::Program& program,
-                        const ExecOptions& options) {
-  return exec_request(context, SLUICE_EXEC_PROGRAM, prog::encode(program), options,
-                      [target = program.target().shared_from_this(), packed = prog::pack(program)] {
-                        return prog::to_text(prog::unpack(*target, packed));
-                      });
-}
-
-// A program past a limit of the encoding loses calls until it fits.
-Request fitted_request(Context& context, prog::Program& program, const ExecOptions& options) {
-  for (;;) {
-    try {
-      return compact_request(context, program, options);
-    } catch (const UsageError&) {
-      if (program.empty()) {
-        throw;
-      }
-      program.truncate(program.size() - 1);
-    }
   }
 }
 
@@ -51,30 +29,36 @@ Lab::Lab(Context& host, const Config& options, Knowledge& known, Archive& store)
       random(config.seed),
       scheduler(context, knowledge),
       findings(knowledge),
+      nursery({knowledge.mutator, knowledge.seeds.pool(), knowledge.ledger.enabled(),
+               knowledge.ledger.lottery(), scheduler.operator_lottery(), config.length},
+              random, kBusyPace),
       blind_(config.blind()),
       mode_(config.signal == "pcs" ? SLUICE_MODE_NO_EDGES : 0) {}
 
 template <class F>
 Request Lab::request(Trial trial, const F& finished) {
-  trial.options.mode |= mode_;
-  trial.options.collect = blind_ ? 0 : trial.options.collect;
-  Request request = fitted_request(context, trial.program, trial.options);
-  if (trial.avoid) {
-    avoid_machine(request, *trial.avoid);
+  Terms& terms = trial.terms;
+  terms.options.mode |= mode_;
+  terms.options.collect = blind_ ? 0 : terms.options.collect;
+  Request request =
+      exec_request(context, SLUICE_EXEC_PROGRAM, std::move(trial.code), terms.options,
+                   [program = trial.program] { return prog::to_text(program->unpack()); });
+  if (terms.avoid) {
+    avoid_machine(request, *terms.avoid);
   }
-  if (trial.important) {
+  if (terms.important) {
     request.mark_important();
   }
   context.on_finish(request, [this, trial = std::move(trial), finished](Request& done) mutable {
-    Outcome outcome(std::move(trial.program), trial.options, done.result(), blind_);
-    account(outcome, trial.stage, trial.origin);
-    finished(std::move(outcome), trial);
+    Outcome outcome(std::move(trial.program), trial.terms.options, done.result(), blind_);
+    account(outcome, trial.terms);
+    finished(std::move(outcome), trial.terms);
   });
   return request;
 }
 
 Request Lab::launch(Trial trial) {
-  return request(std::move(trial), [this](const Outcome& outcome, const Trial& done) {
+  return request(std::move(trial), [this](const Outcome& outcome, const Terms& done) {
     const bool paid = examine(outcome, done.origin);
     for (const mutation::Mutation& mutation : done.mutations) {
       knowledge.mutator.credit(mutation, paid);
@@ -87,20 +71,21 @@ Request Lab::launch(Trial trial) {
 
 Future<Outcome> Lab::run(Executor& lane, Trial trial) {
   Future<Outcome> future;
-  lane.submit(request(std::move(trial), [promise = future.promise()](Outcome outcome, Trial&) {
+  lane.submit(request(std::move(trial), [promise = future.promise()](Outcome outcome, Terms&) {
     promise.fulfil(std::move(outcome));
   }));
   return future;
 }
 
-void Lab::account(const Outcome& outcome, Stage stage, const Origin& origin) {
+void Lab::account(const Outcome& outcome, const Terms& terms) {
   knowledge.novelty.tick();
   // A guest's own stall, or a busy host, must not bury an innocent seed or call for good.
-  const double micros = std::min<double>(outcome.micros(), kMaxBlame * scheduler.usual_micros());
-  scheduler.charge(stage, origin, micros);
-  if (outcome.ok() && stage != Stage::faults) {
+  const double most = kMaxBlame * scheduler.usual_micros();
+  const double micros = std::min<double>(outcome.micros(), most);
+  scheduler.charge(terms.stage, terms.origin, micros + std::min(terms.host_micros, most));
+  if (outcome.ok() && terms.stage != Stage::faults) {
     knowledge.ledger.record(outcome, micros);
-    knowledge.mutator.observe(outcome.program(), outcome.calls());
+    knowledge.mutator.observe(outcome.syscalls(), outcome.calls());
   }
 }
 
@@ -126,7 +111,7 @@ bool Lab::examine(const Outcome& outcome, const Origin& origin) {
   // Patience is dear, and has brought something only if a call blocked and then came back.
   const Calls blocked = outcome.flagged(SLUICE_CALL_BLOCKED) | outcome.unfinished();
   const bool waited = (blocked & ~outcome.unfinished()) != 0;
-  findings.push({.program = plain(outcome.program()),
+  findings.push({.program = plain(outcome.program()->unpack()),
                  .leads = std::move(leads),
                  .failed = outcome.failed(),
                  .blocked = blocked,

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <deque>
-#include <optional>
 
 #include "archive.hpp"
 #include "findings.hpp"
+#include "nursery.hpp"
 #include "outcome.hpp"
 #include "sluice/task.hpp"
 
@@ -13,16 +13,6 @@ namespace sluice::fuzzer {
 
 inline constexpr uint32_t kCollectAll =
     SLUICE_COLLECT_NEW_SIGNAL | SLUICE_COLLECT_ALL_SIGNAL | SLUICE_COLLECT_COVER;
-
-struct Trial {
-  prog::Program program;
-  Stage stage = Stage::generate;
-  Origin origin;
-  ExecOptions options{.collect = SLUICE_COLLECT_NEW_SIGNAL};
-  std::optional<uint32_t> avoid;  // A machine.
-  bool important = false;
-  std::vector<mutation::Mutation> mutations;  // What made the program.
-};
 
 class Lab {
  public:
@@ -45,14 +35,15 @@ class Lab {
   mutation::Random random;
   Scheduler scheduler;
   Findings findings;
+  Nursery nursery;
   // The newest are last. Stages take from these what they have time for.
   std::deque<SeedId> awaiting_hints;
-  std::deque<prog::Program> awaiting_patience;
+  std::deque<std::shared_ptr<const PackedProgram>> awaiting_patience;
 
  private:
   template <class F>
   Request request(Trial trial, const F& finished);
-  void account(const Outcome& outcome, Stage stage, const Origin& origin);
+  void account(const Outcome& outcome, const Terms& terms);
 
   const bool blind_;
   const uint32_t mode_;

@@ -21,10 +21,10 @@ constexpr double kBlockedFactor = 10;
 constexpr int32_t kErrnoLimit = 1024;
 
 template <class F>
-Calls calls_where(const prog::Program& program, F holds) {
+Calls calls_where(const Syscalls& syscalls, F holds) {
   Calls found = 0;
-  for (size_t call = 0; call < program.size(); ++call) {
-    found |= holds(*program[call].syscall) ? only(call) : 0;
+  for (size_t call = 0; call < syscalls.size(); ++call) {
+    found |= holds(*syscalls[call]) ? only(call) : 0;
   }
   return found;
 }
@@ -48,7 +48,7 @@ Ledger::Ledger(const prog::Target& target, const prog::CallSet& enabled, mutatio
 void Ledger::record(const Outcome& outcome, double micros) {
   for (size_t call = 0; call < outcome.calls().size(); ++call) {
     const sluice_call_result& result = outcome.at(call);
-    Account& account = (*this)[*outcome.program()[call].syscall];
+    Account& account = (*this)[*outcome.syscalls()[call]];
     ++account.uses;
     if ((result.flags & SLUICE_CALL_STARTED) == 0) {
       continue;
@@ -79,13 +79,13 @@ void Ledger::share_time(const Outcome& outcome, double micros) {
   double total = 0;
   for (size_t call = 0; call < outcome.calls().size(); ++call) {
     const bool blocked = (outcome.at(call).flags & SLUICE_CALL_BLOCKED) != 0;
-    const Account& account = (*this)[*outcome.program()[call].syscall];
+    const Account& account = (*this)[*outcome.syscalls()[call]];
     believed[call] = (account.yield + assumed).cost() * (blocked ? kBlockedFactor : 1);
     total += believed[call];
   }
   for (size_t call = 0; call < outcome.calls().size(); ++call) {
     const double share = (micros + 1) * believed[call] / total;
-    (*this)[*outcome.program()[call].syscall].yield.charge(share);
+    (*this)[*outcome.syscalls()[call]].yield.charge(share);
     typical_.charge(share);
   }
 }
@@ -106,8 +106,9 @@ void Ledger::reweigh() {
     const Account& account = (*this)[*enabled_[index]];
     const double weight =
         account.resting ? kRestingWeight : std::max(merit(account) / average, kMinWeight);
-    lottery_.set(index, account.syscall->attributes.no_generate ? 0 : weight);
-    mutator_.set_weight(*account.syscall, std::min(weight / kMaxWeight, 1.0));
+    lottery_.set(index, mutation::is_generated(*account.syscall) ? weight : 0);
+    mutator_.set_weight(*account.syscall, std::min(weight / kMaxWeight, 1.0),
+                        (account.yield + assumed).cost() / typical_.cost());
   }
 }
 
@@ -121,10 +122,6 @@ void Ledger::fade(double factor) {
   }
 }
 
-const prog::Syscall& Ledger::draw(mutation::Random& random) const {
-  return *enabled_[lottery_.draw(random)];
-}
-
 void Ledger::rest(const prog::Syscall& syscall, std::string reason) {
   Account& account = (*this)[syscall];
   resting_ -= account.resting ? 1 : 0;
@@ -134,16 +131,17 @@ void Ledger::rest(const prog::Syscall& syscall, std::string reason) {
   reweigh();
 }
 
-Calls Ledger::resting(const prog::Program& program) const {
+Calls Ledger::resting(const Syscalls& syscalls) const {
   if (resting_ == 0) {
     return 0;
   }
-  return calls_where(program, [this](const prog::Syscall& call) { return (*this)[call].resting; });
+  return calls_where(syscalls, [this](const prog::Syscall& call) { return (*this)[call].resting; });
 }
 
 Calls Ledger::disabled(const prog::Program& program) const {
-  return calls_where(
-      program, [this](const prog::Syscall& call) { return (*this)[call].syscall == nullptr; });
+  return calls_where(syscalls_of(program), [this](const prog::Syscall& call) {
+    return (*this)[call].syscall == nullptr;
+  });
 }
 
 std::map<std::string, corpus::CallStats> Ledger::stats() const {

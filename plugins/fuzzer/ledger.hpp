@@ -31,7 +31,9 @@ class Ledger {
 
   Account& operator[](const prog::Syscall& syscall) { return accounts_[syscall.id]; }
   const Account& operator[](const prog::Syscall& syscall) const { return accounts_[syscall.id]; }
-  const std::vector<const prog::Syscall*>& enabled() const { return enabled_; }
+  const Syscalls& enabled() const { return enabled_; }
+  // Which of those to build a program around.
+  const mutation::Lottery& lottery() const { return lottery_; }
 
   // Counts the results, and shares the guest's time among the calls.
   void record(const Outcome& outcome, double micros);
@@ -40,12 +42,9 @@ class Ledger {
   // Makes the past count for less.
   void fade(double factor);
 
-  // A call to build a program around.
-  const prog::Syscall& draw(mutation::Random& random) const;
-
   // A resting call is left out of new programs. An empty reason ends the rest.
   void rest(const prog::Syscall& syscall, std::string reason);
-  Calls resting(const prog::Program& program) const;
+  Calls resting(const Syscalls& syscalls) const;
   Calls disabled(const prog::Program& program) const;
 
   std::map<std::string, corpus::CallStats> stats() const;
@@ -57,9 +56,9 @@ class Ledger {
 
   mutation::Mutator& mutator_;
   std::vector<Account> accounts_;  // By Syscall::id.
-  std::vector<const prog::Syscall*> enabled_;
-  mutation::Lottery lottery_;  // By index in enabled_.
-  Yield typical_;              // Of one run of any call.
+  Syscalls enabled_;
+  mutation::Lottery lottery_;
+  Yield typical_;  // Of one run of any call.
   uint64_t programs_ = 0;
   size_t resting_ = 0;
 };

@@ -10,7 +10,15 @@ constexpr uint64_t kMaxMisses = 7;  // Each makes the wait four times as long.
 
 }  // namespace
 
+// A guest that has gone wrong may send ever new signal. What is forgotten is only tried again.
+void Novelty::bound_memory() {
+  if (states_.size() > confirmed_ + max_unconfirmed_) {
+    erase_if(states_, [](const auto& row) { return row.second.due != kConfirmed; });
+  }
+}
+
 Signal Novelty::claim(std::span<const uint32_t> signal) {
+  bound_memory();
   Signal claimed;
   for (const uint32_t element : signal) {
     State& state = states_[element];
@@ -54,6 +62,7 @@ void Novelty::confirm(std::span<const uint32_t> signal) {
 }
 
 size_t Novelty::notice(std::span<const uint32_t> signal) {
+  bound_memory();
   const size_t before = states_.size();
   for (const uint32_t element : signal) {
     states_.try_emplace(element);

@@ -12,6 +12,8 @@ using Signal = std::vector<uint32_t>;  // Ascending.
 
 class Novelty {
  public:
+  explicit Novelty(size_t max_unconfirmed = size_t{1} << 21) : max_unconfirmed_(max_unconfirmed) {}
+
   // Time is counted in executions.
   void tick() { ++now_; }
 
@@ -37,6 +39,9 @@ class Novelty {
     uint64_t misses : 8 = 0;
   };
 
+  void bound_memory();
+
+  size_t max_unconfirmed_;
   boost::unordered_flat_map<uint32_t, State> states_;
   uint64_t now_ = 0;
   size_t confirmed_ = 0;

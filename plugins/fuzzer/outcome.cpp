@@ -2,14 +2,15 @@
 
 namespace sluice::fuzzer {
 
-Outcome::Outcome(prog::Program program, const ExecOptions& options, Result result, bool blind)
+Outcome::Outcome(std::shared_ptr<const PackedProgram> program, const ExecOptions& options,
+                 Result result, bool blind)
     : program_(std::move(program)), options_(options), execution_(std::move(result)) {
-  if (execution_.ok() && execution_.calls().size() == program_.size()) {
+  if (execution_.ok() && execution_.calls().size() == syscalls().size()) {
     calls_ = execution_.calls();
   }
   for (size_t call = 0; blind && call < calls_.size(); ++call) {
     // By name, as ids change with the descriptions.
-    const size_t name = std::hash<std::string_view>()(program_[call].syscall->name);
+    const size_t name = std::hash<std::string_view>()(syscalls()[call]->name);
     blind_signal_.push_back(static_cast<uint32_t>(name + calls_[call].error));
   }
 }

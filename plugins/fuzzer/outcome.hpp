@@ -4,8 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "slices.hpp"
-#include "sluice/exec.hpp"
+#include "trial.hpp"
 
 namespace sluice::fuzzer {
 
@@ -13,9 +12,11 @@ namespace sluice::fuzzer {
 class Outcome {
  public:
   // A blind campaign's signal is made here, of each call and its errno.
-  Outcome(prog::Program program, const ExecOptions& options, Result result, bool blind);
+  Outcome(std::shared_ptr<const PackedProgram> program, const ExecOptions& options, Result result,
+          bool blind);
 
-  const prog::Program& program() const { return program_; }
+  const std::shared_ptr<const PackedProgram>& program() const { return program_; }
+  const Syscalls& syscalls() const { return program_->syscalls(); }
   const ExecOptions& options() const { return options_; }
   const Execution& execution() const { return execution_; }
   // Whether there is a result for each call. Without, all positions read as empty.
@@ -23,7 +24,7 @@ class Outcome {
   uint32_t machine() const { return execution_.raw().machine; }
   uint32_t micros() const { return execution_.raw().micros; }
 
-  size_t positions() const { return program_.size() + 1; }
+  size_t positions() const { return syscalls().size() + 1; }
   std::span<const sluice_call_result> calls() const { return calls_; }
   const sluice_call_result& at(size_t position) const;
   std::span<const uint32_t> signal(size_t position) const;
@@ -34,7 +35,7 @@ class Outcome {
   Calls failed() const;
 
  private:
-  prog::Program program_;
+  std::shared_ptr<const PackedProgram> program_;
   ExecOptions options_;
   Execution execution_;
   std::span<const sluice_call_result> calls_;

@@ -134,8 +134,4 @@ void Scheduler::reweigh_operators() {
   }
 }
 
-mutation::Operator Scheduler::draw_operator(mutation::Random& random) const {
-  return mutation::kOperators[operator_lottery_.draw(random)].op;
-}
-
 }  // namespace sluice::fuzzer

@@ -9,16 +9,6 @@
 
 namespace sluice::fuzzer {
 
-enum class Stage : uint8_t { triage, intake, generate, mutate, hints, faults, races, patient };
-inline constexpr size_t kStageCount = 8;
-
-// Who is charged for a run, and credited with what it leads to.
-struct Origin {
-  Stage stage = Stage::generate;
-  SeedId seed = kNoSeed;
-  uint32_t operators = 0;  // A bit for each mutation::Operator.
-};
-
 class Scheduler {
  public:
   using Weights = std::array<double, kStageCount>;
@@ -35,7 +25,7 @@ class Scheduler {
 
   // How many requests each stage should give, for its time to match its share.
   Weights stage_weights() const;
-  mutation::Operator draw_operator(mutation::Random& random) const;
+  const mutation::Lottery& operator_lottery() const { return operator_lottery_; }
 
  private:
   struct StageAccount {

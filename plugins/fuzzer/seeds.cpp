@@ -8,10 +8,21 @@ constexpr double kPromiseRuns = 10;
 
 }  // namespace
 
+size_t pick_call(mutation::Random& random, Calls calls) {
+  for (size_t skipped = random.below(count(calls)); skipped > 0; --skipped) {
+    calls &= calls - 1;
+  }
+  return std::countr_zero(calls);
+}
+
+Seed SeedPool::get(SeedId id) const {
+  return {id, prog::unpack(target_, entries_[id].packed), entries_[id].credited};
+}
+
 SeedId Seeds::add(const prog::Program& program, Calls credited, double promise, uint32_t micros) {
   std::string packed = prog::pack(program);
   if (const auto known = ids_.find(packed); known != ids_.end()) {
-    records_[known->second].credited |= credited;
+    credit(known->second, program, credited);
     account(known->second, {.gain = promise});
     return known->second;
   }
@@ -19,7 +30,10 @@ SeedId Seeds::add(const prog::Program& program, Calls credited, double promise, 
     grow_lottery();
   }
   const auto id = static_cast<SeedId>(size());
-  ids_.emplace(records_.emplace_back(Record{std::move(packed), credited}).packed, id);
+  ids_.emplace(packed_.emplace_back(std::move(packed)), id);
+  pool_.entries_.push_back({packed_.back()});
+  yields_.emplace_back();
+  credit(id, program, credited);
   // Its offspring are longer than it, by calls that cost what calls usually do.
   total_micros_ += micros;
   const double cost = 1 + micros + 2 * total_micros_ / static_cast<double>(size());
@@ -27,22 +41,28 @@ SeedId Seeds::add(const prog::Program& program, Calls credited, double promise, 
   return id;
 }
 
-Seed Seeds::get(SeedId id) const {
-  return {id, prog::unpack(target_, records_[id].packed), records_[id].credited};
+void Seeds::credit(SeedId id, const prog::Program& program, Calls calls) {
+  Calls& credited = pool_.entries_[id].credited;
+  for (uint32_t position = 0; position < program.size(); ++position) {
+    if (has(calls & ~credited, position)) {
+      credits_.push_back({id, position, program[position].syscall});
+    }
+  }
+  credited |= calls;
 }
 
 void Seeds::account(SeedId id, const Yield& yield) {
-  Yield& total = records_[id].yield;
+  Yield& total = yields_[id];
   total = total + yield;
-  lottery_.set(id, total.weight());
+  pool_.lottery_.set(id, total.weight());
 }
 
 void Seeds::grow_lottery() {
   mutation::Lottery larger(2 * size());
   for (size_t id = 0; id < size(); ++id) {
-    larger.set(id, lottery_.weight(id));
+    larger.set(id, pool_.lottery_.weight(id));
   }
-  lottery_ = std::move(larger);
+  pool_.lottery_ = std::move(larger);
 }
 
 }  // namespace sluice::fuzzer

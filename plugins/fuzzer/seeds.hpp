@@ -20,34 +20,62 @@ struct Seed {
   Calls credited = 0;  // The calls for whose sake it is kept. Never none.
 };
 
+// One of `calls`, which are not none.
+size_t pick_call(mutation::Random& random, Calls calls);
+
+// All that it takes to draw seeds. A copy is valid for as long as the Seeds that it came from.
+class SeedPool {
+ public:
+  explicit SeedPool(const prog::Target& target) : target_(target) {}
+
+  size_t size() const { return entries_.size(); }
+  bool empty() const { return entries_.empty(); }
+  Seed get(SeedId id) const;
+  Seed draw(mutation::Random& random) const { return get(lottery_.draw(random)); }
+
+ private:
+  friend class Seeds;
+
+  struct Entry {
+    std::string_view packed;
+    Calls credited = 0;
+  };
+
+  const prog::Target& target_;
+  std::vector<Entry> entries_;
+  mutation::Lottery lottery_{1};
+};
+
 class Seeds {
  public:
-  explicit Seeds(const prog::Target& target) : target_(target) {}
+  // A call for whose sake a seed is kept.
+  struct Credit {
+    SeedId seed;
+    uint32_t position;
+    const prog::Syscall* syscall;
+  };
+
+  explicit Seeds(const prog::Target& target) : pool_(target) {}
 
   // `promise` is the gain to expect of it until it has shown otherwise. A program that is there
   // already keeps its id.
   SeedId add(const prog::Program& program, Calls credited, double promise, uint32_t micros);
-  size_t size() const { return records_.size(); }
-  bool empty() const { return records_.empty(); }
-
-  Seed get(SeedId id) const;
-  Seed draw(mutation::Random& random) const { return get(lottery_.draw(random)); }
   // Adds to what its offspring have cost and brought.
   void account(SeedId id, const Yield& yield);
 
- private:
-  struct Record {
-    std::string packed;
-    Calls credited = 0;
-    Yield yield;
-  };
+  size_t size() const { return pool_.size(); }
+  const SeedPool& pool() const { return pool_; }
+  const std::vector<Credit>& credits() const { return credits_; }
 
+ private:
+  void credit(SeedId id, const prog::Program& program, Calls calls);
   void grow_lottery();
 
-  const prog::Target& target_;
-  std::deque<Record> records_;
-  boost::unordered_flat_map<std::string_view, SeedId> ids_;  // By packed program.
-  mutation::Lottery lottery_{1};
+  std::deque<std::string> packed_;  // They stay where they are, as the others point into them.
+  boost::unordered_flat_map<std::string_view, SeedId> ids_;
+  SeedPool pool_;
+  std::vector<Yield> yields_;
+  std::vector<Credit> credits_;
   double total_micros_ = 0;
 };
 

@@ -22,7 +22,20 @@ std::string_view top_folder(std::string_view path) {
   return path.substr(0, path.find('/', path.starts_with("./") ? 2 : 1));
 }
 
+// After one of these, every relative path may mean another file.
+bool may_change_folder(const prog::Syscall& syscall) {
+  return syscall.base == "syz_mount_image" || syscall.base == "chdir" || syscall.base == "fchdir";
+}
+
 }  // namespace
+
+Syscalls syscalls_of(const prog::Program& program) {
+  Syscalls syscalls(program.size());
+  for (size_t call = 0; call < program.size(); ++call) {
+    syscalls[call] = program[call].syscall;
+  }
+  return syscalls;
+}
 
 prog::Program subset(const prog::Program& program, Calls calls) {
   prog::Program part = program;
@@ -50,6 +63,7 @@ Slices::Slices(const prog::Program& program, Calls effective)
   std::vector<Calls> users(program.size());
   std::map<std::string_view, Calls> file_users;
   Calls mappers = 0;
+  Calls movers = 0;
   for (size_t call = 0; call < program.size(); ++call) {
     const auto share = [&](Calls& sharers) {
       relatives_[call] |= sharers;
@@ -65,9 +79,11 @@ Slices::Slices(const prog::Program& program, Calls effective)
         share(mappers);
       } else if (arg.kind() == prog::Kind::buffer && arg.type->content == prog::Content::filename) {
         share(file_users[top_folder(arg.data)]);
+        relatives_[call] |= movers;
       }
     });
     makers[program[call].result] = call;
+    movers |= may_change_folder(*program[call].syscall) ? only(call) & effective : 0;
     relatives_[call] |= producers_[call];
   }
 }

@@ -19,6 +19,9 @@ inline bool has(Calls calls, size_t call) { return (calls & only(call)) != 0; }
 // Where a call stands once a program is cut down to `calls`.
 inline size_t position_in(Calls calls, size_t call) { return count(calls & before(call)); }
 
+using Syscalls = std::vector<const prog::Syscall*>;
+Syscalls syscalls_of(const prog::Program& program);
+
 prog::Program subset(const prog::Program& program, Calls calls);
 
 // Without injected faults, asynchronous calls and reruns: the form that the corpus keeps.

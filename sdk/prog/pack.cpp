@@ -15,6 +15,7 @@ class Packer {
   explicit Packer(const Program& program) : program_(program), slots_(program) {}
 
   std::string run() {
+    out_.reserve(64 * program_.size());
     put(slots_.count());
     for (index_ = 0; index_ < program_.size(); ++index_) {
       const Call& call = program_[index_];

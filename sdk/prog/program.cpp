@@ -57,7 +57,9 @@ void Program::define_results(Call& call) {
 }
 
 void Program::insert(size_t index, Call call) {
+  constexpr size_t kUsualCalls = 16;
   define_results(call);
+  calls_.reserve(kUsualCalls);
   calls_.insert(calls_.begin() + index, std::make_shared<Call>(std::move(call)));
 }
 

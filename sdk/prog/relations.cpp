@@ -166,7 +166,7 @@ bool patch_conditions(Call& call, Memory* memory) {
   return changed;
 }
 
-void finish_call(const Target& /*target*/, Call& call, Memory* memory) {
+void finish_call(Call& call, Memory* memory) {
   patch_conditions(call, memory);
   assign_lengths(call);
   sanitize(call);

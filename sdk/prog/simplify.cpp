@@ -175,7 +175,7 @@ bool Simplifier::propose_argument() {
     if (patch_conditions(call) || resizes) {
       assign_lengths(call);
     }
-    sanitize(candidate_.target(), call);
+    sanitize(call);
     if (result == StepResult::simpler && complexity(call) < complexity(best_[call_])) {
       candidate_.define_results(call);
       return true;

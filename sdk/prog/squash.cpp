@@ -32,9 +32,7 @@ bool is_squashed(const Target& target, const Arg& pointer) {
   return pointer.type == target.any().pointer;
 }
 
-bool can_squash(const Target& /*target*/, const Arg& pointer) {
-  return pointer.type->squashable && !pointer.inner.empty();
-}
+bool can_squash(const Arg& pointer) { return pointer.type->squashable && !pointer.inner.empty(); }
 
 void squash(const Target& target, Arg& pointer) {
   std::string image(pointer.inner[0].size(), 0);

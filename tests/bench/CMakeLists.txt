@@ -1,7 +1,14 @@
-# Built on request: ninja -C build benchmarks && build/tests/bin/benchmarks [DESCRIPTIONS]
+# Built on request: ninja -C build benchmarks fill-corpus
 find_package(benchmark REQUIRED)
 add_executable(benchmarks EXCLUDE_FROM_ALL benchmarks.cpp ../layers/bench.cpp)
 target_link_libraries(benchmarks PRIVATE
   fuzzer-campaign sluice-host test-support GTest::gmock benchmark::benchmark)
-set_target_properties(benchmarks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 add_dependencies(benchmarks layers)
+
+add_executable(fill-corpus EXCLUDE_FROM_ALL fill_corpus.cpp)
+target_link_libraries(fill-corpus PRIVATE fuzzer-campaign test-support)
+target_include_directories(fill-corpus PRIVATE ${PROJECT_SOURCE_DIR})
+add_dependencies(fill-corpus sluice-fuzz vm-sim)
+
+set_target_properties(benchmarks fill-corpus PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

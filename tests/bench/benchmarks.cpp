@@ -72,7 +72,7 @@ void seed_choice(benchmark::State& state, Material* with) {
     seeds.add(with->mutator.generate(with->random, 3), 1, 1, 1000);
   }
   repeat(state, [&] {
-    fuzzer::Seed seed = seeds.draw(with->random);
+    fuzzer::Seed seed = seeds.pool().draw(with->random);
     seeds.account(seed.id, {.micros = 1000, .runs = 1});
     return seed;
   });

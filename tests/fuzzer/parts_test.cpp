@@ -3,7 +3,8 @@
 
 #include "plugins/fuzzer/ledger.hpp"
 #include "plugins/fuzzer/novelty.hpp"
-#include "plugins/fuzzer/seeds.hpp"
+#include "plugins/fuzzer/nursery.hpp"
+#include "sluice/prog/encode.hpp"
 #include "sluice/prog/text.hpp"
 #include "tests/support/places.hpp"
 
@@ -43,6 +44,33 @@ write(r1, &AUTO="00", 0x1)
             "lseek(0xffffffffffffffff, 0x1, 0x0)\ngetpid()\n");
 }
 
+TEST_F(FuzzerParts, ThreadsBreedFromTheCorpusAsItGrows) {
+  if (std::thread::hardware_concurrency() < 2) {
+    GTEST_SKIP() << "there is no core for a second thread";
+  }
+  const prog::CallSet all(target->calls().size(), true);
+  mutation::Mutator mutator(*target, {.enabled = all});
+  const Ledger ledger(*target, all, mutator);
+  mutation::Lottery operators(mutation::kOperators.size());
+  operators.set(static_cast<size_t>(mutation::Operator::duplicate), 1);
+  Seeds seeds(*target);
+  seeds.add(parse("getpid()"), only(0), 1, 1000);
+  Nursery nursery({mutator, seeds.pool(), ledger.enabled(), ledger.lottery(), operators, 1}, random,
+                  std::chrono::hours(1));
+  while (nursery.threads() == 0) {
+    ASSERT_THAT(prog::to_text(nursery.take(Stage::mutate).program->unpack()),
+                ::testing::StartsWith("getpid()\ngetpid()\n"));
+  }
+  // The loop's own stock has the new seed at once, so a long run without the old one shows that the
+  // threads have it too.
+  const SeedId rich = seeds.add(parse("dup(0x1)"), only(0), 1e12, 1000);
+  for (size_t in_a_row = 0; in_a_row < 2000;) {
+    const Trial trial = nursery.take(Stage::mutate);
+    ASSERT_EQ(trial.code, prog::encode(trial.program->unpack()));
+    in_a_row = trial.terms.origin.seed == rich ? in_a_row + 1 : 0;
+  }
+}
+
 TEST_F(FuzzerParts, FlakySignalIsRetriedEverMoreSeldom) {
   Novelty novelty;
   const Signal seen{1, 2};
@@ -64,6 +92,16 @@ TEST_F(FuzzerParts, FlakySignalIsRetriedEverMoreSeldom) {
   EXPECT_GT(executions_until_claimed(), first_wait);
 }
 
+TEST_F(FuzzerParts, EndlessSignalIsForgottenButConfirmedSignalIsNot) {
+  Novelty novelty(100);
+  novelty.confirm(Signal{1});
+  for (uint32_t element = 2; element < 200; ++element) {
+    EXPECT_EQ(novelty.notice(Signal{element}), 1);
+  }
+  EXPECT_EQ(novelty.notice(Signal{2, 199}), 1);
+  EXPECT_THAT(novelty.claim(Signal{1}), IsEmpty());
+}
+
 TEST_F(FuzzerParts, SeedsGetTimeByWhatTheyBring) {
   Seeds seeds(*target);
   for (const char* text : {"getpid()", "dup(0x1)", "dup(0x2)", "getpid()"}) {
@@ -74,7 +112,7 @@ TEST_F(FuzzerParts, SeedsGetTimeByWhatTheyBring) {
   const std::array<Yield, 3> runs{{{0, 1000, 1}, {0, 20000, 1}, {0.1, 1000, 1}}};
   std::array<double, 3> micros{};
   for (int run = 0; run < 3000; ++run) {
-    const SeedId id = seeds.draw(random).id;
+    const SeedId id = seeds.pool().draw(random).id;
     seeds.account(id, runs.at(id));
     micros.at(id) += runs.at(id).micros;
   }
@@ -91,14 +129,18 @@ TEST_F(FuzzerParts, TheSlowCallIsFoundFromTheTimesOfWholePrograms) {
       SLUICE_MAX_CALLS, {.flags = SLUICE_CALL_STARTED | SLUICE_CALL_FINISHED});
   size_t late_uses = 0;
   for (int run = 0; run < 1000; ++run) {
-    const prog::Program program = mutator.generate(random, 6, &ledger.draw(random));
+    const prog::Program program =
+        mutator.generate(random, 6, ledger.enabled()[ledger.lottery().draw(random)]);
     sluice_exec_result result{.call_count = static_cast<uint32_t>(program.size()),
                               .calls = results.data()};
     for (size_t call = 0; call < program.size(); ++call) {
       result.micros += program[call].syscall == slow ? 50'000 : 100;
       late_uses += program[call].syscall == slow && run >= 500 ? 1 : 0;
     }
-    ledger.record({program, {}, Result::success(Data::make<sluice_exec_result>(result)), false},
+    ledger.record({std::make_shared<PackedProgram>(program),
+                   {},
+                   Result::success(Data::make<sluice_exec_result>(result)),
+                   false},
                   result.micros);
   }
   EXPECT_THAT(ledger.stats().at("lseek").held_back, HasSubstr("slow"));

@@ -127,6 +127,41 @@ TEST_F(Guidance, GraftsMoveOntoTheProgramsOwnResources) {
   EXPECT_EQ(times(Operator::graft, parse("dial$bell()"), "dial$lamp(0x1)\ntune$lamp(r0, 0x7"), 400);
 }
 
+TEST_F(Guidance, SlowCallsAreSeldomBroughtAlong) {
+  mutator.learn(parse("r0 = dial$lamp(0x1)\ntune$lamp(r0, 0x7, 0x8, 0x9)"), 1, true);
+  mutator.set_weight(*target->call("dial$lamp"), 1, 200);
+  EXPECT_LT(times(Operator::graft, parse("dial$bell()"), "dial$lamp"), 40);
+  EXPECT_GT(times(Operator::graft, parse("dial$lamp(0x2)"), "tune$lamp(r0, 0x7"), 280);
+}
+
+TEST_F(Guidance, RacesAreMostlyForOneResource) {
+  const Program seed = parse(
+      "r0 = dial$lamp(0x1)\nr1 = dial$bell()\ntune$lamp(r0, 0x1, 0x0, 0x0)\n"
+      "tune$lamp(r0, 0x2, 0x0, 0x0)\ntune$seeded(r1)\ntune$narrow(0x0, 0x0)");
+  std::map<uint64_t, int> races;  // By the sum of the two calls' `first`.
+  for (int i = 0; i < 400; ++i) {
+    Program program = seed;
+    mutator.mutate(random, program, Operator::concurrent, {.call = 2});
+    if (program.size() == 8 && program[6].syscall == program[7].syscall) {
+      ++races[program[6].args[1].value + program[7].args[1].value];
+    }
+  }
+  EXPECT_GT(races[1 + 2], 110);
+}
+
+TEST(GeneratedCalls, IncludeThoseForWhichThereIsAnImage) {
+  const auto target = prog::compile_target({{"images.txt", R"(
+syz_mount_image$ext4(size len[image], image ptr[in, compressed_image]) (no_generate, no_minimize)
+syz_mount_image$btrfs(size len[image], image ptr[in, compressed_image]) (no_generate, no_minimize)
+)"}});
+  Random random(1);
+  const Program program = Mutator(*target, {.enabled = {true, true}}).generate(random, 4);
+  EXPECT_THAT(prog::to_text(program), ::testing::Not(HasSubstr("btrfs")));
+  constexpr size_t kMagicAt = 1024 + 0x38;
+  EXPECT_EQ(prog::decompress_image(program[0].args[1].pointee()->data).substr(kMagicAt, 2),
+            "\x53\xef");
+}
+
 TEST_F(Guidance, ArgumentsThatPaidAreChangedMore) {
   const Program seed = parse("tune$lamp(0xffffffffffffffff, 0x70, 0x80, 0x90)");
   const int kept_before = times(Operator::argument, seed, ", 0x80, ");

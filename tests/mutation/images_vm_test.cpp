@@ -17,7 +17,7 @@ std::string with_image(const prog::Target& target, const std::string& text,
   prog::Arg& pointer = program.edit(0).args.back();
   pointer.pointee()->data = prog::compress_image(image);
   prog::Memory(program).place(pointer);
-  prog::finish_call(target, program.edit(0));
+  prog::finish_call(program.edit(0));
   return prog::to_text(program);
 }
 

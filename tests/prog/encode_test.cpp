@@ -206,7 +206,7 @@ TEST(Encoding, MergesConstantsAndSquashingKeepsTheBytes) {
   const DryRun before(program);
   EXPECT_EQ(before.operations.size(), 5);  // Two bitfields, bytes on each side of a gap, the call.
   Arg& pointer = program.edit(0).args[1];
-  ASSERT_TRUE(can_squash(*target, pointer));
+  ASSERT_TRUE(can_squash(pointer));
   squash(*target, pointer);
   EXPECT_EQ(find_flaw(program), "");
   EXPECT_EQ(DryRun(program).memory, before.memory);

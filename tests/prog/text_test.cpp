@@ -112,7 +112,7 @@ TEST_F(Text, AChangedFieldBringsInItsConditionalField) {
   EXPECT_EQ(data.size(), 2);
   data.field("mode")->value = 2;
   EXPECT_THAT(find_flaw(program), ::testing::HasSubstr("condition is false"));
-  finish_call(*target, program.edit(0));
+  finish_call(program.edit(0));
   EXPECT_EQ(data.size(), 6);
   EXPECT_EQ(find_flaw(program), "");
 }

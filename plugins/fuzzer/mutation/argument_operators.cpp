@@ -86,6 +86,8 @@ bool change_metadata(Random& random, std::string& image) {
 
 }  // namespace
 
+bool has_image(const prog::Call& call) { return has_argument(call, is_image); }
+
 std::optional<Mutation> mutate_argument(const Job& job) {
   return on_some_call(job, [&](size_t index) {
     std::optional<Mutation> done = change_site(job, index, appeal_of_argument);
@@ -105,7 +107,7 @@ std::optional<Mutation> squash_argument(const Job& job) {
   const prog::Target& target = job.knowledge.target;
   const auto squashable = [&](const Arg& arg) {
     return arg.kind() == prog::Kind::pointer && !arg.special && !prog::is_squashed(target, arg) &&
-           prog::can_squash(target, arg);
+           prog::can_squash(arg);
   };
   return on_some_call(job, [&](size_t index) -> std::optional<Mutation> {
     const prog::Call& call = job.program[index];
@@ -117,14 +119,14 @@ std::optional<Mutation> squash_argument(const Job& job) {
     if (auto& parts = pointer.pointee()->inner; !parts.empty()) {
       overwrite_bytes(job.random, job.random.pick(parts).inner[0].data);
     }
-    prog::finish_call(target, job.program.edit(index));
+    prog::finish_call(job.program.edit(index));
     return Mutation{.call = index};
   });
 }
 
 std::optional<Mutation> mutate_image(const Job& job) {
   return on_some_call(job, [&](size_t index) -> std::optional<Mutation> {
-    if (!has_argument(job.program[index], is_image)) {
+    if (!has_image(job.program[index])) {
       return std::nullopt;
     }
     prog::Call& call = job.program.edit(index);
@@ -143,7 +145,7 @@ std::optional<Mutation> mutate_image(const Job& job) {
     }
     data.data = prog::compress_image(image);
     prog::Memory(job.program).place(pointer);
-    prog::finish_call(job.knowledge.target, call);
+    prog::finish_call(call);
     return Mutation{.call = index};
   });
 }

@@ -86,6 +86,10 @@ void Builder::add(const Syscall& syscall) {
   draft_.syscall = &syscall;
   draft_.favoured = std::exchange(next_favoured_, 0);
   draft_.wild = pending_ == 0 && random_.percent(8);
+  // Of many flags and options, one is sure to be refused; and a mount is too dear to waste.
+  draft_.bare = random_.percent(syscall.attributes.no_generate              ? 90
+                                : knowledge_.chooser.keeps_failing(syscall) ? 25
+                                                                            : 0);
   ++pending_;
   Call call{&syscall};
   call.args.reserve(syscall.arguments.size());
@@ -128,9 +132,8 @@ ResultId Builder::produce(const Resource& kind) {
   if (producer == nullptr || pending_ >= kMaxProducerChain || !has_room(1)) {
     return 0;
   }
-  const auto example =
-      random_.percent(55) ? knowledge_.examples.of(random_, *producer) : std::nullopt;
-  if (!example || !graft(*example)) {
+  auto example = random_.percent(55) ? knowledge_.examples.of(random_, *producer) : std::nullopt;
+  if (!example || !graft(std::move(*example))) {
     add(*producer);
   }
   const auto& results = scope().results();
@@ -192,7 +195,7 @@ void Builder::place(Arg& value) {
 void Builder::finish(Call& call) {
   link_netfilter_tables(call);
   if (!call.syscall->has_conditions) {
-    prog::finish_call(knowledge_.target, call);
+    prog::finish_call(call);
     return;
   }
   // The options that conditions select come with default values, which would test little.
@@ -210,7 +213,7 @@ void Builder::finish(Call& call) {
       place(arg);
     }
   }
-  prog::finish_call(knowledge_.target, call, &memory());
+  prog::finish_call(call, &memory());
 }
 
 }  // namespace sluice::mutation

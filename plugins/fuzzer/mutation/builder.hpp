@@ -38,8 +38,9 @@ class Builder {
   // Inserts a call that is complete.
   void insert(prog::Call call);
   // Inserts the last call of `example`, and those before it that stand for nothing which is here
-  // already. Returns false, with nothing changed, if they do not fit or are not allowed.
-  bool graft(const prog::Program& example);
+  // already. Returns false, with nothing changed, if they do not fit, or are not allowed or
+  // afforded.
+  bool graft(prog::Program example);
 
   // Sets what a resource argument uses, and may insert calls that produce it.
   void supply(prog::Arg& arg);
@@ -56,6 +57,7 @@ class Builder {
     int arguments_left = 250;  // When none are, values are as small as can be.
     int producers_left = 3;    // A message with many attributes must not bring in as many calls.
     bool wild = false;         // Whether it may have values that are likely to be refused.
+    bool bare = false;         // Whether it leaves out most of the flags and options that it may.
     prog::ResultId favoured = 0;
     prog::ResultId last_used = 0;
     const prog::Syscall* syscall = nullptr;

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "mutator.hpp"
+
 namespace sluice::mutation {
 namespace {
 
@@ -75,7 +77,8 @@ CallChooser::CallChooser(const prog::Target& target, const std::vector<bool>& en
       lottery_(target.calls().size()) {
   for (const Syscall& syscall : target.calls()) {
     stats_[syscall.id].enabled = enabled.at(syscall.id) && !syscall.attributes.disabled;
-    set_weight(syscall, 1);
+    stats_[syscall.id].generated = is_generated(syscall);
+    set_weight(syscall, 1, 1);
   }
   index_arguments();
   index_producers();
@@ -192,8 +195,15 @@ const Syscall* CallChooser::producer(Random& random, const Resource& kind) const
   return winner < rivals.size() ? rivals[winner] : nullptr;
 }
 
-void CallChooser::set_weight(const Syscall& syscall, double weight) {
+bool CallChooser::affords(Random& random, const Syscall& syscall) const {
+  constexpr float kAlwaysAfforded = 4;
+  const float expense = stats_[syscall.id].expense;
+  return expense <= kAlwaysAfforded || random.fraction() * expense < kAlwaysAfforded;
+}
+
+void CallChooser::set_weight(const Syscall& syscall, double weight, double expense) {
   Stats& stats = stats_[syscall.id];
+  stats.expense = static_cast<float>(expense);
   stats.weight = stats.enabled ? static_cast<float>(std::clamp(weight, 0.0, 1.0)) : 0;
   lottery_.set(syscall.id, can_generate(syscall) ? stats.weight : 0);
 }

@@ -16,8 +16,13 @@ class CallChooser {
   // Whether it is enabled and has weight. A no_generate call may still be copied from the corpus.
   bool allowed(const prog::Syscall& syscall) const { return stats_[syscall.id].weight > 0; }
   bool can_generate(const prog::Syscall& syscall) const {
-    return allowed(syscall) && !syscall.attributes.no_generate;
+    return allowed(syscall) && stats_[syscall.id].generated;
   }
+  bool keeps_failing(const prog::Syscall& syscall) const {
+    return stats_[syscall.id].success < 0.1F;
+  }
+  // Whether to copy it from the corpus this time: the slower, the more seldom.
+  bool affords(Random& random, const prog::Syscall& syscall) const;
 
   // Each gives a call that can be generated, or null if it finds none soon.
   const prog::Syscall* any(Random& random) const;
@@ -27,7 +32,7 @@ class CallChooser {
   // This one favours calls that need little and have often succeeded.
   const prog::Syscall* producer(Random& random, const prog::Resource& kind) const;
 
-  void set_weight(const prog::Syscall& syscall, double weight);
+  void set_weight(const prog::Syscall& syscall, double weight, double expense);
   void note_outcome(const prog::Syscall& syscall, bool succeeded);
   // `later` needed `earlier` to reach some coverage.
   void note_relation(const prog::Syscall& earlier, const prog::Syscall& later);
@@ -37,7 +42,9 @@ class CallChooser {
 
   struct Stats {
     bool enabled = false;
+    bool generated = false;
     float weight = 0;
+    float expense = 1;
     float success = 0.5;  // The average of the last `outcomes`, the first being this guess.
     float outcomes = 1;
     Calls followers;  // With repeats, by how often each was seen.

@@ -49,6 +49,26 @@ size_t async_calls(const prog::Program& program) {
   return count;
 }
 
+std::vector<prog::ResultId> resources_used(const Call& call) {
+  std::vector<prog::ResultId> used;
+  prog::each_arg(call,
+                 [&](const Arg& arg) { used.insert(used.end(), arg.uses != 0 ? 1 : 0, arg.uses); });
+  return used;
+}
+
+// Calls race for what they share, so it is mostly one that uses a resource of `aimed`.
+size_t rival_of(const Job& job, size_t aimed) {
+  std::vector<prog::ResultId> own = resources_used(job.program[aimed]);
+  own.push_back(job.program[aimed].result);
+  std::vector<double> weights;
+  for (size_t i = 0; i < job.program.size(); ++i) {
+    const std::vector<prog::ResultId> used = resources_used(job.program[i]);
+    const bool shares = std::ranges::find_first_of(used, own) != used.end();
+    weights.push_back(i == aimed ? 0.5 : shares ? 1 : 0.1);
+  }
+  return job.random.weighted(weights, std::identity());
+}
+
 // Runs two calls against each other at the end, when all that they need exists.
 size_t append_race(const Job& job, size_t first, size_t second) {
   const uint32_t rerun = job.random.one_in(4) ? 0 : 8U << job.random.below(4);
@@ -112,9 +132,10 @@ std::optional<Mutation> insert_call(const Job& job) {
 
 std::optional<Mutation> graft_call(const Job& job) {
   const Examples& examples = job.knowledge.examples;
-  // What only seeds can do, such as mounting an image, goes first, so that the rest works on it.
+  // What sets the scene, such as mounting an image, goes first, so that the rest works on it.
   if (const prog::Syscall* seeded = examples.any_seeded_call(job.random);
-      seeded != nullptr && job.aim.syscall == nullptr && job.random.one_in(12)) {
+      seeded != nullptr && job.aim.syscall == nullptr && job.random.one_in(4) &&
+      job.knowledge.chooser.affords(job.random, *seeded)) {
     Builder builder(job.knowledge, job.random, job.program, 0);
     if (builder.graft(*examples.of(job.random, *seeded))) {
       return Mutation{.call = builder.position() - 1};
@@ -126,8 +147,8 @@ std::optional<Mutation> graft_call(const Job& job) {
     const prog::Syscall* related =
         attempt < 3 ? builder.related_call(anchor) : examples.any_call(job.random);
     const prog::Syscall* syscall = job.aim.syscall != nullptr ? job.aim.syscall : related;
-    const auto example = syscall != nullptr ? examples.of(job.random, *syscall) : std::nullopt;
-    if (example && builder.graft(*example)) {
+    auto example = syscall != nullptr ? examples.of(job.random, *syscall) : std::nullopt;
+    if (example && builder.graft(std::move(*example))) {
       return Mutation{.call = builder.position() - 1};
     }
   }
@@ -191,9 +212,7 @@ std::optional<Mutation> make_concurrent(const Job& job) {
   }
   const size_t aimed = job.some_call();
   if (job.has_room(2) && (job.program.size() == 1 || job.random.percent(70))) {
-    // Late calls are those that use resources, rather than make them.
-    const size_t size = job.program.size();
-    const size_t rival = std::max(job.random.below(size), job.random.below(size));
+    const size_t rival = rival_of(job, aimed);
     const bool swap = job.random.one_in(2);
     return Mutation{.call = append_race(job, swap ? rival : aimed, swap ? aimed : rival)};
   }

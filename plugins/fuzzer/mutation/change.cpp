@@ -241,10 +241,9 @@ double appeal_of_blob(const Arg& arg) {
 void change_argument(Builder& builder, prog::Call& call, const Spot& spot) {
   builder.draft() = {.syscall = call.syscall};
   Arg& arg = *spot.arg;
-  const prog::Target& target = builder.knowledge().target;
   if (arg.kind() == Kind::resource) {
     change_resource(builder, arg);
-    prog::sanitize(target, call);
+    prog::sanitize(call);
     return;
   }
   if (arg.type->is_scalar()) {
@@ -254,7 +253,7 @@ void change_argument(Builder& builder, prog::Call& call, const Spot& spot) {
     }
     // Lengths that earlier mutations falsified stay so, unless the shape may have changed.
     if (!call.syscall->has_conditions || arg.kind() == Kind::length) {
-      prog::sanitize(target, call);
+      prog::sanitize(call);
       return;
     }
   } else {

@@ -223,6 +223,12 @@ constexpr std::array<ImageKind, 4> kImageKinds{{
     {"syz_read_part_table", format_partitions, 8},
 }};
 
+const ImageKind* kind_for(std::string_view call_name) {
+  const auto* kind = std::ranges::find_if(
+      kImageKinds, [&](const ImageKind& row) { return call_name.ends_with(row.suffix); });
+  return kind != kImageKinds.end() ? kind : nullptr;
+}
+
 }  // namespace
 
 std::string format_ext4(Random& random) { return Ext4Format(random).take(); }
@@ -279,12 +285,16 @@ std::string format_partitions(Random& random) {
   return image;
 }
 
+bool can_format_for(std::string_view call_name) {
+  return call_name.starts_with("syz_") && kind_for(call_name) != nullptr;
+}
+
 const std::string& DiskImages::for_call(Random& random, std::string_view call_name) const {
-  const auto* kind = std::ranges::find_if(
-      kImageKinds, [&](const ImageKind& row) { return call_name.ends_with(row.suffix); });
-  const bool known = kind != kImageKinds.end();
+  const ImageKind* kind = kind_for(call_name);
+  const bool known = kind != nullptr;
   const uint64_t variant = known ? random.below(kind->variants) : 0;
-  std::string& image = made_[{kind - kImageKinds.begin(), variant}];
+  const std::scoped_lock lock(made_->mutex);
+  std::string& image = made_->images[{kind, variant}];
   if (image.empty()) {
     Random choices(variant);
     image = prog::compress_image(known ? kind->format(choices) : "");

@@ -37,6 +37,7 @@ class ValueGenerator {
 
  private:
   bool wild() { return draft_.wild && random_.one_in(5); }
+  bool left_out() { return draft_.bare && random_.percent(80); }
   bool exhausted() const { return draft_.arguments_left <= 0 || depth_ > 24; }
 
   void scalar(Arg& arg) {
@@ -47,6 +48,8 @@ class ValueGenerator {
       arg = prog::default_arg(type, Dir::out);
     } else if (type.kind == Kind::resource) {
       builder_.supply(arg);
+    } else if (type.kind == Kind::flags && type.bitmask && left_out()) {
+      arg.value = 0;
     } else if (type.kind == Kind::flags) {
       arg.value = wild() ? wild_integer(random_, type.bits()) : tame_flags(random_, type.values);
     } else if (type.kind == Kind::process) {
@@ -176,7 +179,7 @@ class ValueGenerator {
   void array(Arg& arg) {
     static constexpr uint8_t kLengths[] = {0, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5, 9};
     const auto [low, high] = extent_of(*arg.type);
-    const uint64_t count = std::clamp<uint64_t>(random_.pick(kLengths), low, high);
+    const uint64_t count = std::clamp<uint64_t>(left_out() ? 0 : random_.pick(kLengths), low, high);
     arg.inner.reserve(count);
     while (arg.inner.size() < count && (arg.inner.size() < low || !exhausted())) {
       // The tail of a long table of fixed size is left blank.

@@ -31,7 +31,7 @@ uint64_t needed_calls(const prog::Program& example, const std::vector<ResultId>&
 
 }  // namespace
 
-bool Builder::graft(const prog::Program& example) {
+bool Builder::graft(prog::Program example) {
   // By the example's ids. A call that returns a resource is left out if we have one of its kind.
   std::vector<ResultId> ours(example.last_result() + 1);
   const Draft outer = std::exchange(draft_, {.favoured = std::exchange(next_favoured_, 0)});
@@ -47,7 +47,10 @@ bool Builder::graft(const prog::Program& example) {
   const uint64_t needed = needed_calls(example, ours);
   bool possible = has_room(std::popcount(needed));
   for (size_t i = 0; i < example.size(); ++i) {
-    possible = possible && knowledge_.chooser.allowed(*example[i].syscall);
+    const prog::Syscall& syscall = *example[i].syscall;
+    const bool brought_along = i + 1 < example.size() && (needed >> i & 1) != 0;
+    possible = possible && knowledge_.chooser.allowed(syscall) &&
+               (!brought_along || knowledge_.chooser.affords(random_, syscall));
   }
   if (!possible) {
     return false;
@@ -61,7 +64,7 @@ bool Builder::graft(const prog::Program& example) {
     if ((needed >> i & 1) == 0) {
       continue;
     }
-    Call call = example[i];
+    Call call = std::move(example.edit(i));
     call.properties = {};
     prog::each_arg(call, [&](Arg& arg) {
       arg.uses = ours[arg.uses];

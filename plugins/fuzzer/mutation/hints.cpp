@@ -1,6 +1,7 @@
 #include "hints.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <tuple>
 
 #include "bytes.hpp"
@@ -17,6 +18,7 @@ using prog::Content;
 using prog::Kind;
 
 constexpr size_t kTrySlots = 1 << 22;
+constexpr unsigned kSieveBits = 13;
 constexpr size_t kMaxCandidates = 8192;
 constexpr size_t kScannedBytes = 1024;  // Of a buffer; images are scanned whole.
 constexpr size_t kCommonMatchesPerBuffer = 8;
@@ -41,6 +43,8 @@ struct Candidate {
 uint32_t slot_of(uint64_t first, uint64_t second) {
   return Random(Random(first).next() ^ second).next() % kTrySlots;
 }
+
+size_t sieve_slot(uint64_t value) { return value * 0x9e3779b97f4a7c15 >> (64 - kSieveBits); }
 
 // Equal values that are common, such as 0, are mostly so by chance.
 bool is_common(uint64_t value, unsigned width) { return sign_extend(value, 8 * width) + 1 <= 2; }
@@ -81,7 +85,12 @@ class Matcher {
  public:
   Matcher(const std::vector<Lead>& leads, const std::vector<uint8_t>& tries, uint32_t call,
           uint32_t syscall)
-      : leads_(leads), tries_(tries), call_(call), syscall_(syscall) {}
+      : leads_(leads), tries_(tries), call_(call), syscall_(syscall) {
+    for (const Lead& lead : leads_) {
+      maybe_seen_.set(sieve_slot(lead.seen));
+      maybe_seen_.set(sieve_slot(swap_bytes(lead.seen, lead.width)));
+    }
+  }
 
   void visit(const Arg& arg) {
     if (arg.dir != prog::Dir::out) {
@@ -180,6 +189,9 @@ class Matcher {
   }
 
   void offer_bytes(uint64_t value, uint32_t offset, uint16_t width, float appeal) {
+    if (!maybe_seen_[sieve_slot(value)]) {
+      return;
+    }
     each_lead(value, width, [&](const Lead& lead, uint64_t replacement, float trust) {
       offer({call_, argument_, offset, width, replacement}, lead, appeal * trust);
     });
@@ -206,6 +218,7 @@ class Matcher {
   uint32_t call_;
   uint32_t syscall_;
   uint32_t argument_ = 0;
+  std::bitset<1 << kSieveBits> maybe_seen_;  // Spares most bytes the search among the leads.
   std::vector<Candidate> candidates_;
 };
 
@@ -275,7 +288,7 @@ void apply(const Hint& hint, prog::Program& program) {
       program.define_results(call);
     }
   }
-  prog::sanitize(program.target(), call);
+  prog::sanitize(call);
 }
 
 }  // namespace sluice::mutation

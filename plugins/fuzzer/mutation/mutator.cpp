@@ -14,6 +14,10 @@ constexpr std::array<std::optional<Mutation> (*)(const Job&), kOperators.size()>
 
 }  // namespace
 
+bool is_generated(const prog::Syscall& syscall) {
+  return !syscall.attributes.no_generate || can_format_for(syscall.name);
+}
+
 Mutator::Mutator(const prog::Target& target, Settings settings)
     : knowledge_(std::make_unique<Knowledge>(target, std::move(settings))) {
   const auto can_generate = [&](const prog::Syscall& syscall) {
@@ -26,6 +30,9 @@ Mutator::Mutator(const prog::Target& target, Settings settings)
   }
 }
 
+Mutator::Mutator(const Mutator& other)
+    : knowledge_(std::make_unique<Knowledge>(*other.knowledge_)) {}
+
 Mutator::~Mutator() = default;
 
 prog::Program Mutator::generate(Random& random, size_t calls, const prog::Syscall* first) const {
@@ -35,10 +42,9 @@ prog::Program Mutator::generate(Random& random, size_t calls, const prog::Syscal
   const prog::Syscall* next =
       first != nullptr && chooser.can_generate(*first) ? first : chooser.any(random);
   while (next != nullptr) {
-    const auto example = !program.empty() && random.one_in(4)
-                             ? knowledge_->examples.of(random, *next)
-                             : std::nullopt;
-    if (!example || !builder.graft(*example)) {
+    auto example = !program.empty() && random.one_in(4) ? knowledge_->examples.of(random, *next)
+                                                        : std::nullopt;
+    if (!example || !builder.graft(std::move(*example))) {
       builder.add(*next);
     }
     if (program.size() >= calls || !builder.has_room(1)) {
@@ -62,12 +68,13 @@ std::optional<Mutation> Mutator::mutate(Random& random, prog::Program& program, 
   return mutation;
 }
 
-void Mutator::observe(const prog::Program& program, std::span<const sluice_call_result> results) {
-  for (size_t i = 0; i < std::min(program.size(), results.size()); ++i) {
+void Mutator::observe(std::span<const prog::Syscall* const> calls,
+                      std::span<const sluice_call_result> results) {
+  for (size_t i = 0; i < std::min(calls.size(), results.size()); ++i) {
     const sluice_call_result& result = results[i];
-    if ((result.flags & SLUICE_CALL_STARTED) != 0 && program[i].properties.fail_nth == 0) {
+    if ((result.flags & SLUICE_CALL_STARTED) != 0) {
       const bool finished = (result.flags & SLUICE_CALL_FINISHED) != 0;
-      knowledge_->chooser.note_outcome(*program[i].syscall, finished && result.error == 0);
+      knowledge_->chooser.note_outcome(*calls[i], finished && result.error == 0);
     }
   }
 }
@@ -92,8 +99,8 @@ void Mutator::learn(const prog::Program& program, size_t call, bool succeeded) {
   }
 }
 
-void Mutator::set_weight(const prog::Syscall& syscall, double weight) {
-  knowledge_->chooser.set_weight(syscall, weight);
+void Mutator::set_weight(const prog::Syscall& syscall, double weight, double expense) {
+  knowledge_->chooser.set_weight(syscall, weight, expense);
 }
 
 }  // namespace sluice::mutation

@@ -1,4 +1,5 @@
-// Makes and changes programs, and learns from what becomes of them. For one thread.
+// Makes and changes programs, and learns from what becomes of them. Threads may share one that is
+// const.
 #pragma once
 
 #include <array>
@@ -70,11 +71,18 @@ struct Mutation {
 // The same call with no results and no properties, ready to be inserted into the same program.
 prog::Call copy_of(const prog::Call& original);
 
+bool has_image(const prog::Call& call);
+
+// Whether the call is made from nothing. `no_generate` forbids that, but on a call that takes a
+// disk image it only means that random bytes will not do.
+bool is_generated(const prog::Syscall& syscall);
+
 class Mutator {
  public:
   // The target outlives this, and has its glob values set. Throws UsageError if no enabled call can
   // be generated.
   Mutator(const prog::Target& target, Settings settings);
+  Mutator(const Mutator& other);
   ~Mutator();
 
   // At least `calls` calls, as far as max_calls allows, built around `first` if that is given.
@@ -84,8 +92,9 @@ class Mutator {
   std::optional<Mutation> mutate(Random& random, prog::Program& program, Operator op,
                                  const Aim& aim = {}) const;
 
-  // For every execution: teaches which calls succeed in making resources.
-  void observe(const prog::Program& program, std::span<const sluice_call_result> results);
+  // For every execution without faults: teaches which calls succeed in making resources.
+  void observe(std::span<const prog::Syscall* const> calls,
+               std::span<const sluice_call_result> results);
 
   // For every executed mutation: teaches which arguments are worth changing.
   void credit(const Mutation& mutation, bool found_new_signal);
@@ -95,7 +104,8 @@ class Mutator {
   void learn(const prog::Program& program, size_t call, bool succeeded);
 
   // How readily a call is added to programs: from 0, never, to 1, which all have at first.
-  void set_weight(const prog::Syscall& syscall, double weight);
+  // `expense` is its time against the usual call's.
+  void set_weight(const prog::Syscall& syscall, double weight, double expense = 1);
 
  private:
   std::unique_ptr<struct Knowledge> knowledge_;

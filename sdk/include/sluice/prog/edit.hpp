@@ -48,14 +48,13 @@ bool patch_conditions(Call& call, Memory* memory = nullptr);
 // Changes arguments that would wreck the guest's agent, or the machine, without a kernel bug.
 // Parsing leniently and finish_call() do this.
 void sanitize(Call& call);
-inline void sanitize(const Target& /*target*/, Call& call) { sanitize(call); }
 
 // patch_conditions(), assign_lengths() and sanitize().
-void finish_call(const Target& target, Call& call, Memory* memory = nullptr);
+void finish_call(Call& call, Memory* memory = nullptr);
 
 // Turns what a pointer points to into raw bytes and resources (ANY), which mutate freely.
 bool is_squashed(const Target& target, const Arg& pointer);
-bool can_squash(const Target& target, const Arg& pointer);
+bool can_squash(const Arg& pointer);
 void squash(const Target& target, Arg& pointer);
 
 // Whether a file name leads out of the program's folder. Programs must not hold one.

@@ -1,0 +1,33 @@
+#include "trial.hpp"
+
+#include "sluice/prog/encode.hpp"
+
+namespace sluice::fuzzer {
+namespace {
+
+std::string encode_what_fits(prog::Program& program) {
+  for (;;) {
+    try {
+      return prog::encode(program);
+    } catch (const UsageError&) {
+      if (program.empty()) {
+        throw;
+      }
+      program.truncate(program.size() - 1);
+    }
+  }
+}
+
+}  // namespace
+
+PackedProgram::PackedProgram(const prog::Program& program)
+    : target_(program.target().shared_from_this()),
+      syscalls_(syscalls_of(program)),
+      bytes_(prog::pack(program)) {}
+
+Trial::Trial(prog::Program source, Terms given)
+    : terms(std::move(given)),
+      code(encode_what_fits(source)),
+      program(std::make_shared<PackedProgram>(source)) {}
+
+}  // namespace sluice::fuzzer
