@@ -1,16 +1,17 @@
 find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
 
-# Everything but the command line and the terminal, so that tests can drive it with a fake clock.
+# Everything but the command line, so that tests can drive it with a fake clock.
 add_library(sluice-host STATIC
-  asio_loop.cpp component.cpp config.cpp loader.cpp outcome.cpp parameters.cpp pipeline.cpp
-  plan.cpp requests.cpp schema.cpp)
+  asio_loop.cpp component.cpp config.cpp loader.cpp outcome.cpp pipeline.cpp plan.cpp requests.cpp
+  schema.cpp substitute.cpp terminal.cpp)
 target_include_directories(sluice-host PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(sluice-host PUBLIC Sluice::core PRIVATE Boost::filesystem ${CMAKE_DL_LIBS})
+target_link_libraries(sluice-host
+  PUBLIC Sluice::core PRIVATE Boost::filesystem spdlog::spdlog ${CMAKE_DL_LIBS})
 
-add_executable(sluice catalogue.cpp flags.cpp main.cpp terminal.cpp)
+add_executable(sluice catalogue.cpp flags.cpp main.cpp)
 target_compile_definitions(sluice PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(sluice PRIVATE sluice-host spdlog::spdlog CLI11::CLI11)
+target_link_libraries(sluice PRIVATE sluice-host CLI11::CLI11)
 set_target_properties(sluice PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS sluice RUNTIME DESTINATION bin)
 

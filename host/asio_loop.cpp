@@ -6,7 +6,6 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <unordered_map>
-#include <variant>
 
 #include "host/loop.hpp"
 #include "sluice/abi/host.h"
@@ -23,29 +22,31 @@ class AsioLoop final : public Loop {
   void post(Action action) override { asio::post(io_, std::move(action)); }
 
   uint64_t at(Time when, Action action) override {
-    const uint64_t id = ++last_id_;
-    const auto wait =
-        std::make_shared<Wait>(asio::steady_timer(io_, start_ + when), std::move(action));
-    waits_.emplace(id, wait);
-    std::get<asio::steady_timer>(wait->object).async_wait([this, id](auto /*cancelled*/) {
+    const auto timer = std::make_shared<asio::steady_timer>(io_, start_ + when);
+    waits_[++last_id_] = {timer, std::move(action)};
+    timer->async_wait([this, id = last_id_](auto /*cancelled*/) {
       if (const auto due = waits_.extract(id)) {
-        due.mapped()->action();
+        due.mapped().action();
       }
     });
-    return id;
+    return last_id_;
   }
 
   uint64_t watch(int fd, uint32_t readiness, Action action) override {
-    const uint64_t id = ++last_id_;
     // A duplicate, as the plugin owns `fd` and may watch it in both directions.
-    Stream stream(io_, fcntl(fd, F_DUPFD_CLOEXEC, 0));
-    waits_.emplace(id, std::make_shared<Wait>(std::move(stream), std::move(action)));
-    arm(id, readiness == SLUICE_WRITABLE ? Stream::wait_write : Stream::wait_read);
-    return id;
+    const auto stream = std::make_shared<Stream>(io_, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    waits_[++last_id_] = {stream, std::move(action)};
+    arm(last_id_, *stream, readiness == SLUICE_WRITABLE ? Stream::wait_write : Stream::wait_read);
+    return last_id_;
   }
 
-  // The action is destroyed outside the map's own code, since it may own further subscriptions.
+  // Actions are destroyed outside the map's own code, since they may own further subscriptions.
   void cancel(uint64_t id) override { const auto cancelled = waits_.extract(id); }
+
+  void clear() override {
+    std::exchange(waits_, {}).clear();
+    io_.poll();
+  }
 
   void run_until(const bool& done) override {
     while (!done) {
@@ -53,24 +54,20 @@ class AsioLoop final : public Loop {
     }
   }
 
-  void drain() override { io_.poll(); }
-
  private:
   struct Wait {
-    std::variant<asio::steady_timer, Stream> object;
+    std::shared_ptr<void> timer_or_stream;
     Action action;
   };
 
-  void arm(uint64_t id, Stream::wait_type type) {
-    const auto found = waits_.find(id);
-    if (found == waits_.end()) {
-      return;
-    }
-    std::get<Stream>(found->second->object).async_wait(type, [this, id, type](auto /*error*/) {
-      if (const auto ready = waits_.find(id); ready != waits_.end()) {
-        const auto alive = ready->second;
-        alive->action();
-        arm(id, type);
+  void arm(uint64_t id, Stream& stream, Stream::wait_type type) {
+    stream.async_wait(type, [this, id, &stream, type](auto /*error*/) {
+      if (waits_.contains(id)) {
+        const Action copy = waits_[id].action;  // It may cancel itself.
+        copy();
+      }
+      if (waits_.contains(id)) {
+        arm(id, stream, type);
       }
     });
   }
@@ -78,7 +75,7 @@ class AsioLoop final : public Loop {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   asio::io_context io_{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running_{io_.get_executor()};
-  std::unordered_map<uint64_t, std::shared_ptr<Wait>> waits_;
+  std::unordered_map<uint64_t, Wait> waits_;
   uint64_t last_id_ = 0;
 };
 

@@ -1,83 +1,96 @@
 #include "host/catalogue.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "host/config.hpp"
-#include "sluice/error.hpp"
 
 namespace sluice::host {
 namespace {
 
-void describe_options(std::string& text, const json::object& options, const std::string& above) {
-  for (const auto& [name, value] : options) {
-    const json::object& schema = value.as_object();
-    const json::object& item = schema.contains("items") ? schema.at("items").as_object() : schema;
-    std::string facts = &item != &schema ? "list of " : "";
-    facts += item.contains("enum") ? json::serialize(item.at("enum"))
-                                   : text_of(item, item.contains("format") ? "format" : "type");
-    facts += flag_of(schema, "required") ? ", required" : "";
-    facts += schema.contains("default")
-                 ? ", default `" + json::serialize(schema.at("default")) + "`"
-                 : "";
-    text += fmt::format("- `{}{}` ({}): {}\n", above, std::string_view(name), facts,
-                        text_of(schema, "help"));
-    if (item.contains("properties")) {
-      describe_options(text, item.at("properties").as_object(), above + std::string(name) + ".");
-    }
+constexpr std::array<std::pair<const char*, const char*>, 3> kOwnCommands{{
+    {"run FILE", "Run a pipeline of your own"},
+    {"validate FILE", "Check a pipeline without booting anything"},
+    {"plugins [NAME...]", "List components with their links and options"},
+}};
+
+std::string describe_options(const json::object& options, const std::string& above) {
+  std::string text;
+  for (const auto& [name, schema] : options) {
+    const json::value* items = schema.as_object().if_contains("items");
+    const json::value* usual = schema.as_object().if_contains("default");
+    const json::object& item = (items != nullptr ? *items : schema).as_object();
+    const std::string path = above + std::string(name);
+    const std::string values = item.contains("enum")
+                                   ? json::serialize(item.at("enum"))
+                                   : member(item, item.contains("format") ? "format" : "type");
+    text += fmt::format("- `{}` ({}{}{}{}): {}\n", path, items != nullptr ? "list of " : "", values,
+                        member<bool>(schema, "required") ? ", required" : "",
+                        usual != nullptr ? ", default `" + json::serialize(*usual) + "`" : "",
+                        member(schema, "help"));
+    text += describe_options(member<json::object>(item, "properties"), path + ".");
   }
+  return text;
+}
+
+std::string description_of(const fs::path& file, const fs::path& pipelines) try {
+  return read_config(file, pipelines).description;
+} catch (const UsageError& error) {
+  return error.what();
 }
 
 }  // namespace
 
-std::map<std::string, std::filesystem::path> installed_commands(
-    const std::filesystem::path& pipelines) {
-  std::map<std::string, std::filesystem::path> commands;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(pipelines)) {
-    std::string name = entry.path().lexically_relative(pipelines).replace_extension();
-    if (entry.path().extension() == ".json" && !name.starts_with("parts/")) {
+std::map<std::string, fs::path> installed_commands(const fs::path& pipelines) {
+  std::map<std::string, fs::path> commands;
+  for (const fs::path& file : fs::recursive_directory_iterator(pipelines)) {
+    std::string name = file.lexically_relative(pipelines).replace_extension();
+    if (file.extension() == ".json" && !name.starts_with("parts/")) {
       std::ranges::replace(name, '/', ' ');
-      commands.emplace(name, entry.path());
+      commands.emplace(name, file);
     }
   }
   return commands;
 }
 
-std::string overview(const std::filesystem::path& pipelines) {
+std::string overview(const fs::path& pipelines) {
   std::string text =
       "Sluice tests and fuzzes operating-system kernels in virtual machines.\n\n"
       "Usage: sluice COMMAND [OPTIONS]; `sluice COMMAND --help` lists the options.\n\n";
-  const auto row = [&](std::string_view command, std::string_view job) {
-    text += fmt::format("  {:<22}{}\n", command, job);
-  };
   for (const auto& [command, file] : installed_commands(pipelines)) {
-    try {
-      row(command, read_config(file, pipelines).description);
-    } catch (const UsageError& error) {
-      row(command, error.what());
-    }
+    text += fmt::format("  {:<22}{}\n", command, description_of(file, pipelines));
   }
-  row("run FILE", "Run a pipeline of your own");
-  row("validate FILE", "Check a pipeline without booting anything");
-  row("plugins [NAME...]", "List components with their links and options");
+  for (const auto& [command, job] : kOwnCommands) {
+    text += fmt::format("  {:<22}{}\n", command, job);
+  }
   return text;
 }
 
+std::string no_such_command(const std::string& word, Names commands) {
+  const std::string remedy = "`sluice --help` lists them";
+  commands.insert(commands.end(), {"run FILE", "validate FILE", "plugins"});
+  Names longer = commands;
+  std::erase_if(longer, [&](const std::string& each) { return !each.starts_with(word + " "); });
+  if (!longer.empty()) {
+    return fmt::format("sluice {}: incomplete; write `sluice {}`", word,
+                       fmt::join(longer, "` or `sluice "));
+  }
+  return word.empty() ? "no command; " + remedy
+                      : word + ": no such command" + hint_or(remedy, word, commands);
+}
+
 std::string describe_type(const Type& type) {
-  std::string text = fmt::format("## {}\n\n{}\n\n", type.name, text_of(type.manifest, "summary"));
+  std::string text = fmt::format("## {}\n\n{}\n\n", type.name, member(type.manifest, "summary"));
   for (const auto& [role, verb] : {std::pair{"source", "Gives"}, {"executor", "Accepts"}}) {
-    if (const auto kinds = texts_of(type.manifest, role); !kinds.empty()) {
+    if (const Names kinds = type.kinds(role); !kinds.empty()) {
       text += fmt::format("{} `{}`.\n\n", verb, fmt::join(kinds, "`, `"));
     }
   }
-  for (const auto& [name, value] : type.links()) {
-    const json::object& link = value.as_object();
-    text += fmt::format("- `{}` (link to {}{}{}): {}\n", std::string_view(name),
-                        text_of(link, "role"), flag_of(link, "many") ? "s" : "",
-                        flag_of(link, "optional") ? ", optional" : "", text_of(link, "help"));
+  for (const auto& [name, link] : type.links()) {
+    text += fmt::format("- `{}` (link to {}{}{}): {}\n", std::string(name), member(link, "role"),
+                        member<bool>(link, "many") ? "s" : "",
+                        member<bool>(link, "optional") ? ", optional" : "", member(link, "help"));
   }
-  describe_options(text, type.options(), "");
+  text += describe_options(type.options(), "");
   return text.ends_with("\n\n") ? text : text + "\n";
 }
 

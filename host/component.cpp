@@ -1,6 +1,6 @@
 #include "host/component.hpp"
 
-#include <fmt/core.h>
+#include <algorithm>
 
 #include "host/pipeline.hpp"
 #include "sluice/json.hpp"
@@ -9,7 +9,7 @@ namespace sluice::host {
 
 Component::Component(Pipeline& pipeline, Node node)
     : sluice_host{.size = sizeof(sluice_host)}, pipeline_(pipeline), node_(std::move(node)) {
-  name = node_.name().c_str();
+  name = node_.name.c_str();
   prefix = pipeline_.prefix.c_str();
   serve_flow();
   serve_loop();
@@ -37,6 +37,15 @@ bool Component::prepare() {
 }
 
 bool Component::construct(std::string_view input) {
+  if (constructed_) {
+    return true;
+  }
+  for (const Link& link : node_.links) {
+    const bool needed = link.draws() && !member<bool>(link.declared, "deferred");
+    if (needed && !pipeline_.component(link.target).construct(input)) {
+      return false;
+    }
+  }
   if (!node_.type->factory->construct(*self_, borrow(input), &endpoints_)) {
     return failed("could not be constructed");
   }
@@ -51,18 +60,11 @@ bool Component::construct(std::string_view input) {
   return true;
 }
 
-void Component::cancel_subscriptions() {
-  for (const uint64_t id : std::exchange(subscriptions_, {})) {
-    pipeline_.loop.cancel(id);
-  }
-}
-
 void Component::destroy() {
   early_requests_.clear();
   if (const auto self = std::exchange(self_, {})) {
     node_.type->factory->destroy(*self);
   }
-  cancel_subscriptions();
 }
 
 bool Component::failed(std::string_view step) {
@@ -78,26 +80,22 @@ void Component::record_verdict(uint32_t verdict, std::string reason) {
   // "option: problem" is restated with the flag, or the file and key, that set the option.
   const std::string option = reason.substr(0, reason.find(": "));
   if (verdict == SLUICE_USAGE && node_.type->options().contains(option)) {
-    const auto stated = node_.section.keys.find(option);
-    reason.replace(0, option.size(),
-                   stated != node_.section.keys.end() ? stated->second.origin.place
-                                                      : node_.section.origin.below(option).place);
+    reason.replace(0, option.size(), node_.origin.below(option).place);
   }
   if (verdict >= SLUICE_USAGE) {
-    pipeline_.output.log(SLUICE_LOG_ERROR, name, reason);
+    pipeline_.terminal.log(SLUICE_LOG_ERROR, name, reason);
   }
   pipeline_.outcome.judge(verdict, reason);
 }
 
 int64_t& Component::add_counter(std::string name, uint32_t flags, std::string help) {
-  for (Counter& counter : pipeline_.outcome.counters) {
-    if (counter.component == node_.name() && counter.name == name) {
+  auto& counters = pipeline_.outcome.counters;
+  for (Counter& counter : counters) {
+    if (counter.component == node_.name && counter.name == name) {
       return counter.value;
     }
   }
-  return pipeline_.outcome.counters
-      .emplace_back(Counter{node_.name(), std::move(name), std::move(help), flags})
-      .value;
+  return counters.emplace_back(Counter{node_.name, std::move(name), std::move(help), flags}).value;
 }
 
 Loop::Action Component::action(sluice_task task) {
@@ -121,18 +119,17 @@ void Component::serve_flow() {
     Requests::on_finish(request, callback);
   };
   link_count = [](const sluice_host* host, const char* link) -> size_t {
-    const auto& links = of(host).node_.links;
-    return links.contains(link) ? links.at(link).size() : 0;
+    return std::ranges::count(of(host).node_.links, link, &Link::name);
   };
-  open_link = [](const sluice_host* host, const char* link, size_t index, sluice_text input,
+  open_link = [](const sluice_host* host, const char* name, size_t index, sluice_text input,
                  sluice_endpoints* out) {
-    Component& self = of(host);
-    if (index >= host->link_count(host, link)) {
-      return self.failed(fmt::format("opened the link '{}', which it does not have", link));
+    if (index >= host->link_count(host, name)) {
+      return of(host).failed(fmt::format("opened the link '{}', which it does not have", name));
     }
-    Component& target = self.pipeline_.component(self.node_.links.at(link)[index]);
+    const Link& link = std::ranges::find(of(host).node_.links, name, &Link::name)[index];
+    Component& target = of(host).pipeline_.component(link.target);
     *out = target.proxies();
-    return !self.node_.draws_from(link) || self.pipeline_.bring_up(target, view(input));
+    return !link.draws() || target.construct(view(input));
   };
 }
 
@@ -142,41 +139,28 @@ void Component::serve_loop() {
     of(host).pipeline_.loop.post(of(host).action(task));
   };
   at = [](const sluice_host* host, int64_t when, sluice_task task) {
-    Component& self = of(host);
-    const auto id = std::make_shared<uint64_t>();
-    *id = self.pipeline_.loop.at(Loop::Time(when), [&self, id, run = self.action(task)] {
-      self.subscriptions_.erase(*id);
-      run();
-    });
-    return *self.subscriptions_.insert(*id).first;
+    return of(host).pipeline_.loop.at(Loop::Time(when), of(host).action(task));
   };
   watch = [](const sluice_host* host, int fd, uint32_t readiness, sluice_task task) -> uint64_t {
-    Component& self = of(host);
     try {
-      return *self.subscriptions_
-                  .insert(self.pipeline_.loop.watch(fd, readiness, self.action(task)))
-                  .first;
+      return of(host).pipeline_.loop.watch(fd, readiness, of(host).action(task));
     } catch (const std::exception& error) {
-      self.record_verdict(
+      of(host).record_verdict(
           SLUICE_INCONCLUSIVE,
           fmt::format("cannot watch a descriptor: {}; check `ulimit -n`", error.what()));
-      self.pipeline_.stop();
+      host->stop(host);
       return UINT64_MAX;
     }
   };
-  cancel = [](const sluice_host* host, uint64_t id) {
-    if (of(host).subscriptions_.erase(id) > 0) {
-      of(host).pipeline_.loop.cancel(id);
-    }
-  };
+  cancel = [](const sluice_host* host, uint64_t id) { of(host).pipeline_.loop.cancel(id); };
 }
 
 void Component::serve_reporting() {
   log = [](const sluice_host* host, uint32_t level, sluice_text message) {
-    of(host).pipeline_.output.log(level, host->name, view(message));
+    of(host).pipeline_.terminal.log(level, host->name, view(message));
   };
   print = [](const sluice_host* host, sluice_text text) {
-    of(host).pipeline_.output.print(view(text));
+    of(host).pipeline_.terminal.print(view(text));
   };
   progress = [](const sluice_host* host, sluice_text text) {
     of(host).pipeline_.outcome.progress[host->name] = view(text);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <unordered_set>
 
 #include "host/loop.hpp"
 #include "host/plan.hpp"
@@ -19,8 +18,8 @@ class Component : private sluice_host {
   Component& operator=(const Component&) = delete;
 
   bool prepare();
+  // Once, and after the Sources that it links, where that is not deferred.
   bool construct(std::string_view input);
-  void cancel_subscriptions();
   void destroy();
 
   const Node& node() const { return node_; }
@@ -48,7 +47,6 @@ class Component : private sluice_host {
   std::optional<void*> self_;
   bool constructed_ = false;
   sluice_endpoints endpoints_{};
-  std::unordered_set<uint64_t> subscriptions_;
 
   sluice_listener consumer_{};
   bool consumer_waits_ = true;

@@ -1,29 +1,22 @@
 #include "host/config.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <ranges>
 
-#include "sluice/error.hpp"
 #include "sluice/file.hpp"
 
 namespace sluice::host {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr size_t kMaxFileSize = 1 << 20;
 constexpr size_t kMaxFiles = 64;
 constexpr size_t kMaxSections = 256;
+constexpr ptrdiff_t kMaxDepth = 32;
 
 json::value parse_file(const fs::path& file) {
   // The newline ends a comment on the last line.
   const std::string text = read_text_file(file, kMaxFileSize) + "\n";
-  json::parse_options options;
-  options.allow_comments = true;
-  options.allow_trailing_commas = true;
-  json::parser parser({}, options);
+  json::parser parser(
+      {}, {.max_depth = kMaxDepth, .allow_comments = true, .allow_trailing_commas = true});
   json::error_code error;
   const std::string_view read(text.data(), std::min(parser.write(text, error), text.size() - 1));
   if (error) {
@@ -35,135 +28,120 @@ json::value parse_file(const fs::path& file) {
 }
 
 // A null that removes nothing may be a typo, so it stays until its name has been checked.
-void set_key(Section& section, const std::string& key, Setting setting) {
-  if (section.keys.erase(key) == 0 || !setting.value.is_null()) {
-    section.keys.emplace(key, std::move(setting));
+void set_key(Setting& section, const std::string& key, const Setting& setting) {
+  if (!setting.value.is_null() || section.value.as_object().erase(key) == 0) {
+    section.set(key, setting);
   }
 }
 
-std::vector<Section>::iterator find_section(std::vector<Section>& sections, const std::string& name,
-                                            const Origin& origin) {
-  const auto found = std::ranges::find(sections, name, &Section::name);
-  if (found == sections.end()) {
-    std::vector<std::string> names;
-    std::ranges::transform(sections, std::back_inserter(names), &Section::name);
-    reject_unknown_key(name, names, origin);
+// A component or a parameter changes key by key, unless its type does.
+Setting merge_section(Setting section, const Setting& stated) {
+  conform(stated, {{"type", "object"}});
+  const auto typed = [](const Setting& each) { return !each["type"].value.is_null(); };
+  if (section.value.is_null() ||
+      (typed(section) && typed(stated) && section["type"].value != stated["type"].value)) {
+    return stated;
   }
-  return found;
+  for (const std::string& key : keys_of(stated.value.get_object())) {
+    set_key(section, key, stated[key]);
+  }
+  return section;
 }
 
-void merge_sections(std::vector<Section>& sections, const json::value& stated,
-                    const Origin& origin) {
-  for (const auto& [name, body] : stated.as_object()) {
-    const Origin place = origin.below(name);
+void merge_sections(Setting& sections, const Setting& stated) {
+  json::object& known = sections.value.as_object();
+  for (const auto& [name, body] :
+       stated.value.is_null() ? json::object() : stated.value.as_object()) {
     if (body.is_null()) {
-      sections.erase(find_section(sections, name, place));
-      continue;
+      require_key(known, name, stated.origin.below(name));
+      known.stable_erase(name);
+    } else {
+      sections.set(name, merge_section(sections[name], stated[name]));
     }
-    conform(body, {{"type", "object"}}, place);
-    auto section = std::ranges::find(sections, std::string(name), &Section::name);
-    if (section == sections.end()) {
-      section = sections.insert(section, {name, place, {}});
-    }
-    if (sections.size() > kMaxSections) {
-      place.reject(fmt::format("past the limit of {}; split the pipeline", kMaxSections));
-    }
-    const auto* type = body.get_object().if_contains("type");
-    if (type != nullptr && section->keys.contains("type") && section->keys["type"].value != *type) {
-      *section = {name, place, {}};
-    }
-    for (const auto& [key, value] : body.get_object()) {
-      set_key(*section, key, {value, place.below(key)});
+    if (known.size() > kMaxSections) {
+      stated.origin.below(name).reject("past the limit of {}; split the pipeline", kMaxSections);
     }
   }
 }
 
-class Reader {
- public:
-  explicit Reader(const fs::path& installed) : installed_(weakly_canonical(installed)) {}
-
+struct Reader {
   void read(const fs::path& file) {
-    static const json::object kSchema = object_schema(R"({
-      "description": {"type": "string"},
+    static const json::value kKeys = json::parse(R"({
+      "description": {"type": "string"}, "duration": {"type": "string"},
+      "parameters": {"type": "object"}, "components": {"type": "object"},
       "include": {"type": "array", "items": {"type": "string"}},
-      "parameters": {"type": "object", "default": {}},
-      "components": {"type": "object", "default": {}},
-      "plugin_path": {"type": "array", "items": {"type": "string", "format": "existing-path"}},
-      "duration": {"type": "string"}
+      "plugin_path": {"type": "array", "items": {"type": "string", "format": "existing-path"}}
     })");
-    json::value parsed = parse_file(file);
     const fs::path folder = weakly_canonical(absolute(file).parent_path());
     // Nobody means a path in an installed pipeline to lead into the installation.
-    const bool is_installed = !folder.lexically_relative(installed_).string().starts_with("..");
-    const Origin origin{file.string() + ":", is_installed ? fs::current_path() : folder};
-    const json::object stated = conform(std::move(parsed), kSchema, origin).as_object();
+    const bool own = folder.lexically_relative(installed).string().starts_with("..");
+    const Setting stated{parse_file(file),
+                         {file.string() + ":", own ? folder : fs::current_path()}};
+    const json::value checked = conform_members(stated, kKeys);
 
-    open_.push_back(folder / file.filename());
-    for (const std::string& name : texts_of(stated, "include")) {
-      read(find_include(name, folder, origin.below("include")));
+    open.push_back(folder / file.filename());
+    for (const std::string& name : member<Names>(checked, "include")) {
+      read(find_include(name, folder, stated.origin.below("include")));
     }
-    open_.pop_back();
+    open.pop_back();
 
-    if (stated.contains("description")) {
-      config_.description = text_of(stated, "description");
+    if (checked.as_object().contains("description")) {
+      config.description = member(checked, "description");
     }
-    if (stated.contains("duration")) {
-      config_.duration = {stated.at("duration"), origin.below("duration")};
+    if (stated.value.as_object().contains("duration")) {
+      config.duration = stated["duration"];
     }
-    const auto folders = texts_of(stated, "plugin_path");
-    config_.plugin_path.insert(config_.plugin_path.begin(), folders.begin(), folders.end());
-    merge_sections(config_.parameters, stated.at("parameters"), origin.below("parameters"));
-    merge_sections(config_.components, stated.at("components"), origin.below("components"));
+    const auto folders = member<Names>(checked, "plugin_path");
+    config.plugin_path.insert(config.plugin_path.begin(), folders.begin(), folders.end());
+    merge_sections(config.parameters, stated["parameters"]);
+    merge_sections(config.components, stated["components"]);
   }
 
-  Config take() { return std::move(config_); }
-
- private:
   fs::path find_include(const std::string& name, const fs::path& folder, const Origin& origin) {
-    if (++files_ > kMaxFiles) {
-      origin.reject(fmt::format("past the limit of {} files; merge some", kMaxFiles));
+    if (++files > kMaxFiles) {
+      origin.reject("past the limit of {} files; merge some", kMaxFiles);
     }
-    bool cycle = false;
-    for (const fs::path& base : {folder, installed_}) {
+    for (const fs::path& base : {folder, installed}) {
       // A user's fuzz.json may build on the installed file of that name.
       fs::path file = weakly_canonical(base / name);
-      const bool open = std::ranges::count(open_, file) > 0;
-      if (!open && is_regular_file(file)) {
+      if (is_regular_file(file) && std::ranges::count(open, file) == 0) {
         return file;
       }
-      cycle = cycle || open;
     }
-    origin.reject(cycle ? fmt::format("'{}' includes itself; break the cycle", name)
-                        : fmt::format("there is no '{}' beside this file or in {}; check the name",
-                                      name, installed_.string()));
+    if (is_regular_file(folder / name) || is_regular_file(installed / name)) {
+      origin.reject("'{}' includes itself; break the cycle", name);
+    }
+    origin.reject("there is no '{}' beside this file or in {}; check the name", name,
+                  installed.string());
   }
 
-  fs::path installed_;
-  std::vector<fs::path> open_;
-  size_t files_ = 0;
-  Config config_;
+  fs::path installed;
+  std::vector<fs::path> open;
+  size_t files = 0;
+  Config config;
 };
 
-}  // namespace
-
-json::object Section::values() const {
-  json::object object;
-  for (const auto& [key, setting] : keys) {
-    if (!setting.value.is_null()) {
-      object[key] = setting.value;
-    }
+Setting with_assignment(Setting object, const std::string& path, const Setting& value) {
+  if (!object.value.is_object()) {
+    object = {json::object(), value.origin};
   }
+  const std::string key = path.substr(0, path.find('.'));
+  set_key(object, key,
+          key == path ? value : with_assignment(object[key], path.substr(key.size() + 1), value));
   return object;
 }
 
+}  // namespace
+
 Config read_config(const fs::path& file, const fs::path& installed) {
-  Reader reader(installed);
+  Reader reader{weakly_canonical(installed)};
   reader.read(file);
-  Config config = reader.take();
-  for (const Section& parameter : config.parameters) {
-    check_schema(parameter.values(), parameter.origin);
+  Config& config = reader.config;
+  for (const std::string& name : keys_of(config.parameters.value.as_object())) {
+    check_schema(config.parameters[name]);
   }
-  if (config.components.empty()) {
+  config.parameters.value = conform_members(config.parameters, nullptr);
+  if (config.components.value.as_object().empty()) {
     throw UsageError(file.string() + ": there are no components; add some, or include a pipeline");
   }
   return config;
@@ -176,23 +154,15 @@ json::value json_or_string(const std::string& text) {
 }
 
 void apply_assignment(Config& config, const std::string& assignment) {
-  const size_t equals = assignment.find('=');
-  const Origin origin{"--set " + assignment.substr(0, equals), fs::current_path()};
-  std::vector<std::string> path;
-  for (const auto part : std::views::split(std::string_view(assignment).substr(0, equals), '.')) {
-    path.emplace_back(part.begin(), part.end());
-  }
-  if (equals == std::string::npos || path.size() < 2) {
+  const std::string path = assignment.substr(0, assignment.find('='));
+  const Origin origin{"--set " + path, fs::current_path()};
+  const ptrdiff_t depth = std::ranges::count(path, '.');
+  if (path == assignment || depth == 0 || depth > kMaxDepth) {
     origin.reject("not an assignment; write component.key=value");
   }
-  const auto component = find_section(config.components, path[0], origin);
-  json::value whole = component->values()[path[1]];
-  json::value* target = &whole;
-  for (const std::string& key : path | std::views::drop(2)) {
-    target = &(target->is_object() ? target->get_object() : target->emplace_object())[key];
-  }
-  *target = json_or_string(assignment.substr(equals + 1));
-  set_key(*component, path[1], {whole, origin});
+  require_key(config.components.value.as_object(), path.substr(0, path.find('.')), origin);
+  const Setting value{json_or_string(assignment.substr(path.size() + 1)), origin};
+  config.components = with_assignment(config.components, path, value);
 }
 
 }  // namespace sluice::host

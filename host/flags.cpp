@@ -1,105 +1,157 @@
 #include "host/flags.hpp"
 
-#include <fmt/format.h>
-
 #include <CLI/CLI.hpp>
 #include <boost/algorithm/string/case_conv.hpp>
-
-#include "sluice/error.hpp"
+#include <boost/algorithm/string/erase.hpp>
 
 namespace sluice::host {
 namespace {
 
-std::string placeholder(const json::object& schema) {
-  if (schema.contains("items")) {
-    return placeholder(schema.at("items").as_object());
-  }
-  if (schema.contains("enum") && text_of(schema, "type") == "string") {
-    return fmt::format("{}", fmt::join(texts_of(schema, "enum"), "|"));
-  }
-  const std::string format = text_of(schema, "format");
-  if (!format.empty()) {
-    return format == "duration" ? "TIME" : "PATH";
-  }
-  return text_of(schema, "type") == "string" ? "TEXT" : "N";
+// How the user writes a parameter: "--vms", or "FILE" if it is positional.
+std::string spelling(const std::string& name, const json::value& schema) {
+  return member<bool>(schema, "positional") ? boost::to_upper_copy(name) : "--" + name;
 }
 
-void declare(CLI::App& app, const Section& parameter, std::vector<std::string>& words) {
-  const json::object schema = parameter.values();
-  std::string help = text_of(schema, "help");
-  if (flag_of(schema, "required") && !schema.contains("default")) {
-    help += " (required)";
-  } else if (schema.contains("default") && schema.at("default") != false &&
-             schema.at("default") != json::array()) {
-    help += fmt::format(" (default: {})", json::serialize(schema.at("default")));
-  }
-  if (text_of(schema, "type") == "boolean") {
-    const auto set = [&words](int64_t count) { words = {count > 0 ? "true" : "false"}; };
-    app.add_flag_function(fmt::format("--{0},!--no-{0}", parameter.name), set, help)->take_last();
-    return;
-  }
-  CLI::Option* option = nullptr;
-  if (schema.contains("items")) {
-    option = app.add_option(spelling(parameter), words, help)
-                 ->allow_extra_args(flag_of(schema, "positional"));
-  } else {
-    const auto set = [&words](const std::string& word) { words = {word}; };
-    option = app.add_option_function<std::string>(spelling(parameter), set, help);
-  }
-  option->type_name(placeholder(schema));
+const json::value& item_schema(const json::value& schema) {
+  return schema.as_object().contains("items") ? schema.at("items") : schema;
 }
 
-void declare_all(CLI::App& app, const std::vector<Section>& parameters, Arguments& arguments) {
-  app.set_help_flag();
-  for (const Section& parameter : parameters) {
-    try {
-      declare(app, parameter, arguments[parameter.name]);
-    } catch (const CLI::ConstructionError& error) {
-      parameter.origin.reject(fmt::format("{}; rename the parameter", error.what()));
+std::string placeholder(const json::value& schema) {
+  const std::string format = member(schema, "format");
+  if (member(schema, "type") != "string") {
+    return "N";
+  }
+  if (schema.as_object().contains("enum")) {
+    return fmt::to_string(fmt::join(member<Names>(schema, "enum"), "|"));
+  }
+  return format.empty() ? "TEXT" : format == "duration" ? "TIME" : "PATH";
+}
+
+std::string help_for(const Setting& schema) {
+  const json::value usual = schema["default"].value;
+  const std::string help = member(schema.value, "help");
+  if (usual.is_null() || usual == false || usual == json::array()) {
+    return help + (usual.is_null() && member<bool>(schema.value, "required") ? " (required)" : "");
+  }
+  return fmt::format("{} (default: {})", help, json::serialize(usual));
+}
+
+Setting value_of(const Names& words, const Setting& schema, const std::string& flag) {
+  const Origin origin{flag, fs::current_path()};
+  const bool textual = member(item_schema(schema.value), "type") == "string";
+  json::array values;
+  for (const std::string& word : words) {
+    values.push_back(textual ? json::string(word) : json_or_string(word));
+  }
+  Setting setting = schema["default"];
+  if (!words.empty()) {
+    setting = {schema.value.as_object().contains("items") ? json::value(values) : values.back(),
+               origin};
+  } else if (setting.value.is_null() && member<bool>(schema.value, "required")) {
+    origin.reject("required, but not given. {}", member(schema.value, "help"));
+  } else if (setting.value.is_null()) {
+    return {nullptr, origin};
+  }
+  return {conform(setting, schema.value), setting.origin};
+}
+
+struct Parser : CLI::App {
+  explicit Parser(const std::string& command = {}, const Config& config = {})
+      : CLI::App(config.description, command) {
+    set_help_flag();
+    allow_extras();
+    add_flag("-h,--help", line.help, "Print this");
+    option_defaults()->group("For every command");
+    add_option("--set", line.assignments, "Set one key of a component, such as vm.memory=4096")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    add_flag("--json", line.json, "Print a summary as JSON; all else goes to standard error")
+        ->trigger_on_parse();
+    add_flag("--verbose", line.verbose, "Log details");
+    const std::string text =
+        json::serialize(json::array{config.components.value, config.duration.value});
+    for (const auto& [name, schema] : config.parameters.value.as_object()) {
+      const std::string reference = "${" + std::string(name);
+      const bool used =
+          text.find(reference + "}") != text.npos || text.find(reference + "[") != text.npos;
+      // The flag of a parameter that nothing uses is still accepted, but not listed.
+      if (used || !member<bool>(schema, "positional")) {
+        declare(name, config.parameters[name])->group(used ? "Options" : "");
+      }
     }
   }
-}
+
+  CLI::Option* declare(const std::string& name, const Setting& schema) try {
+    Names& words = given[name];
+    if (member(schema.value, "type") == "boolean") {
+      const auto set = [&words](int64_t count) { words = {count > 0 ? "true" : "false"}; };
+      return add_flag_function(fmt::format("--{0},!--no-{0}", name), set, help_for(schema))
+          ->take_last();
+    }
+    const std::string flag = spelling(name, schema.value);
+    const bool many = schema.value.as_object().contains("items");
+    CLI::Option* option = add_option(flag, words, help_for(schema));
+    option->type_name(placeholder(item_schema(schema.value)));
+    option->allow_extra_args(many && !flag.starts_with("--"));
+    return many ? option : option->expected(1)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  } catch (const CLI::ConstructionError& error) {
+    schema.origin.reject("{}; rename the parameter", error.what());
+  }
+
+  void read(Names words) {
+    try {
+      std::ranges::reverse(words);
+      parse(words);
+    } catch (const CLI::ParseError& error) {
+      line.problem = error.what();
+    }
+    line.words = remaining();
+  }
+
+  CommandLine line;
+  std::map<std::string, Names> given;
+};
 
 }  // namespace
 
-std::string flags_help(const std::string& command, const Config& config) {
-  CLI::App app(config.description, command);
-  Arguments unused;
-  declare_all(app, config.parameters, unused);
-  // main() takes these out before a pipeline is read.
-  app.add_option("--set", "Set one key of a component, such as vm.memory=4096")
-      ->type_name("KEY=VALUE");
-  app.add_flag("--json")->description("Print a summary as JSON; all else goes to standard error");
-  app.add_flag("--verbose")->description("Log details");
-  return app.help();
+CommandLine read_command_line(int argc, char** argv) {
+  Parser parser;
+  parser.read({argv + 1, argv + argc});
+  return parser.line;
 }
 
-Arguments parse_flags(const std::string& command, const Config& config,
-                      std::vector<std::string> words) {
-  CLI::App app(config.description, command);
-  Arguments arguments;
-  declare_all(app, config.parameters, arguments);
-  declare_all(app, config.idle_parameters, arguments);
-  app.allow_extras();
-  std::string problem;
-  try {
-    std::ranges::reverse(words);
-    app.parse(words);
-  } catch (const CLI::ParseError& error) {
-    problem = error.what();
-  }
-  for (const std::string& extra : app.remaining()) {
-    if (extra != "--") {
-      std::vector<std::string> flags{"--json", "--verbose", "--set", "--help"};
-      std::ranges::transform(config.parameters, std::back_inserter(flags), spelling);
-      problem = fmt::format("{}: not expected here{}", extra,
-                            did_you_mean(extra.substr(0, extra.find('=')), flags));
-      break;
+std::string flags_help(const std::string& command, const Config& config) {
+  // That is how CLI11 marks a flag's negation.
+  return boost::erase_all_copy(Parser(command, config).help(), "{false}");
+}
+
+Setting read_flags(const std::string& command, const Config& config, Names words,
+                   Terminal& terminal) {
+  Parser parser(command, config);
+  parser.read(std::move(words));
+  const std::string remedy = fmt::format("see `{} --help`", command);
+  if (std::erase(parser.line.words, "--"); !parser.line.words.empty()) {
+    Names flags;
+    for (const CLI::Option* option : parser.get_options()) {
+      flags.push_back(option->get_name());
     }
+    std::erase(flags, "");
+    const std::string& extra = parser.line.words.front();
+    Origin{extra}.reject("not expected here{}",
+                         hint_or(remedy, extra.substr(0, extra.find('=')), flags));
   }
-  if (!problem.empty()) {
-    throw UsageError(problem.ends_with('?') ? problem
-                                            : fmt::format("{}; see `{} --help`", problem, command));
+  if (!parser.line.problem.empty()) {
+    throw UsageError(fmt::format("{}; {}", parser.line.problem, remedy));
+  }
+  Setting arguments{json::object()};
+  for (const auto& [name, given] : parser.given) {
+    const Setting schema = config.parameters[name];
+    const std::string flag = spelling(name, schema.value);
+    if (!parser.get_option(flag)->get_group().empty()) {
+      arguments.set(name, value_of(given, schema, flag));
+    } else if (!given.empty()) {
+      terminal.log(SLUICE_LOG_WARNING, {}, fmt::format("{} has no effect on `{}`", flag, command));
+    }
   }
   return arguments;
 }

@@ -1,16 +1,26 @@
-// A pipeline's parameters as command-line flags.
+// The command line: the flags that every command has, and a pipeline's parameters as flags.
 #pragma once
 
-#include <optional>
-
-#include "host/parameters.hpp"
+#include "host/config.hpp"
+#include "host/terminal.hpp"
 
 namespace sluice::host {
 
+struct CommandLine {
+  bool json = false;
+  bool verbose = false;
+  bool help = false;
+  Names assignments;
+  Names words;          // All else.
+  std::string problem;  // With the flags above.
+};
+
+CommandLine read_command_line(int argc, char** argv);
+
 std::string flags_help(const std::string& command, const Config& config);
 
-// Throws UsageError.
-Arguments parse_flags(const std::string& command, const Config& config,
-                      std::vector<std::string> words);
+// The value of each parameter, for substitute(). Throws UsageError.
+Setting read_flags(const std::string& command, const Config& config, Names words,
+                   Terminal& terminal);
 
 }  // namespace sluice::host

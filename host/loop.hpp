@@ -25,8 +25,8 @@ class Loop {
 
   // Runs actions until `done` is true after one.
   virtual void run_until(const bool& done) = 0;
-  // Runs the actions that are ready, and those that they post.
-  virtual void drain() = 0;
+  // Cancels every timer and watch. Then runs what has been posted, and what that posts.
+  virtual void clear() = 0;
 };
 
 std::unique_ptr<Loop> make_asio_loop();

@@ -1,61 +1,18 @@
 // Turns a command line into a pipeline, runs it, and exits with its verdict.
-#include <fmt/core.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <boost/algorithm/string/split.hpp>
 #include <csignal>
-#include <cstdlib>
-#include <ranges>
 
 #include "host/catalogue.hpp"
 #include "host/flags.hpp"
 #include "host/pipeline.hpp"
-#include "host/terminal.hpp"
-#include "sluice/error.hpp"
 #include "sluice/options.hpp"
 
 namespace sluice::host {
 namespace {
-
-namespace fs = std::filesystem;
-
-// The flags that every command has, apart from the other words.
-struct CommandLine {
-  explicit CommandLine(std::span<char*> argv) {
-    bool flags = true;
-    for (size_t i = 1; i < argv.size(); ++i) {
-      const std::string word = flags ? argv[i] : "";
-      flags = flags && word != "--";
-      if (word == "--json") {
-        json = true;
-      } else if (word == "--verbose") {
-        verbose = true;
-      } else if (word == "--help" || word == "-h") {
-        help = true;
-      } else if (word == "--set") {
-        assignments.emplace_back(++i < argv.size() ? argv[i] : "");
-      } else if (word.starts_with("--set=")) {
-        assignments.push_back(word.substr(word.find('=') + 1));
-      } else {
-        words.emplace_back(argv[i]);
-      }
-    }
-  }
-
-  std::string take_word() {
-    std::string word = words.front();
-    words.erase(words.begin());
-    return word;
-  }
-
-  bool json = false;
-  bool verbose = false;
-  bool help = false;
-  std::vector<std::string> assignments;
-  std::vector<std::string> words;
-};
 
 // A descriptor that turns readable at a request to stop. The third such request exits at once.
 int catch_interrupts(const Outcome& outcome) {
@@ -112,62 +69,47 @@ class Command {
     outcome_.judge(verdict, reason);
   }
 
+  Names words_after(size_t count) const { return {line_.words.begin() + count, line_.words.end()}; }
+
   void dispatch() {
-    const std::string name = line_.words.empty() ? "" : line_.take_word();
-    const bool has_file = !line_.words.empty() && !line_.words.front().starts_with("--");
-    if (name == "--version") {
+    const std::string first = line_.words.empty() ? "" : line_.words[0];
+    const std::string second = line_.words.size() < 2 ? "--" : line_.words[1];
+    const std::string both = first + " " + second;
+    if (!line_.problem.empty()) {
+      fail(SLUICE_USAGE, line_.problem);
+    } else if (first == "--version") {
       terminal_.print("sluice " SLUICE_VERSION "\n");
-    } else if (name == "plugins" && !line_.help) {
-      list_plugins();
-    } else if ((name == "run" || name == "validate") && has_file) {
-      const std::string file = line_.take_word();
-      run(fmt::format("sluice {} {}", name, file), file, name == "validate");
-    } else if (const auto commands = installed_commands(pipelines_); commands.contains(name)) {
-      run("sluice " + name, commands.at(name), false);
-    } else if (has_file && commands.contains(name + " " + line_.words.front())) {
-      const std::string both = name + " " + line_.take_word();
-      run("sluice " + both, commands.at(both), false);
-    } else if (line_.help || name == "help") {
+    } else if (first == "plugins" && !line_.help) {
+      list_plugins(words_after(1));
+    } else if ((first == "run" || first == "validate") && !second.starts_with("--")) {
+      run("sluice " + both, second, words_after(2));
+    } else if (const auto commands = installed_commands(pipelines_); commands.contains(first)) {
+      run("sluice " + first, commands.at(first), words_after(1));
+    } else if (commands.contains(both)) {
+      run("sluice " + both, commands.at(both), words_after(2));
+    } else if (line_.help || first == "help") {
       terminal_.print(overview(pipelines_));
     } else {
-      reject(name, keys_of(commands));
+      fail(SLUICE_USAGE, no_such_command(first, keys_of(commands)));
     }
   }
 
-  [[noreturn]] void reject(const std::string& name, std::vector<std::string> commands) {
-    commands.insert(commands.end(), {"run FILE", "validate FILE", "plugins"});
-    std::string longer;
-    for (const std::string& command : commands) {
-      longer += command.starts_with(name + " ")
-                    ? fmt::format("{}`sluice {}`", longer.empty() ? "" : " or ", command)
-                    : "";
-    }
-    if (!longer.empty()) {
-      throw UsageError(fmt::format("sluice {}: incomplete; write {}", name, longer));
-    }
-    const std::string hint = name.empty() ? "" : did_you_mean(name, commands);
-    throw UsageError((name.empty() ? "no command" : name + ": no such command") +
-                     (hint.empty() ? "; `sluice --help` lists them" : hint));
-  }
-
-  Loader make_loader(std::vector<fs::path> folders) const {
-    const char* variable = std::getenv("SLUICE_PLUGIN_PATH");
-    for (const auto folder : std::views::split(std::string_view(variable ? variable : ""), ':')) {
-      folders.emplace_back(folder.begin(), folder.end());
-    }
+  Loader make_loader(const Names& own_folders) const {
+    Names folders;
+    boost::split(folders, environment("SLUICE_PLUGIN_PATH"), [](char c) { return c == ':'; });
+    folders.insert(folders.begin(), own_folders.begin(), own_folders.end());
     folders.push_back(prefix_ / "lib/sluice/plugins");
-    return Loader(std::move(folders));
+    return Loader(folders);
   }
 
-  void list_plugins() {
+  void list_plugins(const Names& names) {
     Loader loader = make_loader({});
     terminal_.print(
         "# Components\n\nTheir links and options, as `sluice plugins` prints them.\n\n");
-    json::object manifests;
-    for (const std::string& name :
-         line_.words.empty() ? keys_of(loader.available()) : line_.words) {
+    json::object& manifests = outcome_.summaries[""]["components"].emplace_object();
+    for (const std::string& name : names.empty() ? loader.available() : names) {
       try {
-        for (const Type& type : loader.plugin(name, {name, {}})) {
+        for (const Type& type : loader.plugin(name, {name})) {
           terminal_.print(describe_type(type));
           manifests[type.name] = type.manifest;
         }
@@ -175,78 +117,71 @@ class Command {
         fail(SLUICE_USAGE, error.what());
       }
     }
-    outcome_.summaries[""]["components"] = manifests;
   }
 
-  void run(const std::string& command, const fs::path& file, bool only_validate) {
+  void run(const std::string& command, const fs::path& file, const Names& flags) {
     Config config = read_config(file, pipelines_);
     for (const std::string& assignment : line_.assignments) {
       apply_assignment(config, assignment);
     }
-    set_aside_idle_parameters(config);
     if (line_.help) {
       terminal_.print(flags_help(command, config));
       return;
     }
-    Arguments arguments = parse_flags(command, config, line_.words);
-    for (const Section& idle : config.idle_parameters) {
-      if (!arguments[idle.name].empty()) {
-        terminal_.log(SLUICE_LOG_WARNING, {},
-                      fmt::format("{} has no effect on `{}`", spelling(idle), command));
-      }
-    }
-    bind_parameters(config, arguments);
-    if (config.duration) {
-      conform(config.duration->value, {{"type", "string"}, {"format", "duration"}},
-              config.duration->origin);
-    }
+    const Setting arguments = read_flags(command, config, flags, terminal_);
+    const std::optional<Loop::Time> deadline = deadline_in(substitute(config.duration, arguments));
     Loader loader = make_loader(config.plugin_path);
-    Pipeline pipeline(make_plan(config, loader), prefix_, *loop_, terminal_, outcome_);
-    if (!pipeline.prepare()) {
-      return;
-    }
-    if (only_validate) {
+    Pipeline pipeline(make_plan(substitute(config.components, arguments), loader), prefix_, *loop_,
+                      terminal_, outcome_);
+    const bool valid = pipeline.prepare();
+    if (valid && line_.words[0] == "validate") {
       terminal_.print(file.string() + ": valid\n");
-      return;
-    }
-    raise_descriptor_limit();
-    if (pipeline.construct()) {
-      supervise(pipeline, config);
+    } else if (valid) {
+      supervise(pipeline, deadline);
     }
   }
 
-  void supervise(Pipeline& pipeline, const Config& config) {
-    const auto stop = [&] { pipeline.stop(); };
-    const uint64_t interrupt = loop_->watch(interrupted_, SLUICE_READABLE, stop);
-    const uint64_t deadline =
-        config.duration ? loop_->at(parse_duration(config.duration->value.as_string()), stop) : 0;
-    tick();
-    pipeline.run();
-    for (const uint64_t id : {interrupt, deadline, next_tick_}) {
-      loop_->cancel(id);
+  static std::optional<Loop::Time> deadline_in(const Setting& duration) {
+    if (duration.value.is_null()) {
+      return std::nullopt;
+    }
+    return parse_duration(
+        conform(duration, {{"type", "string"}, {"format", "duration"}}).as_string());
+  }
+
+  // The pipeline clears the loop when it ends.
+  void supervise(Pipeline& pipeline, std::optional<Loop::Time> deadline) {
+    raise_descriptor_limit();
+    const auto stop = [&pipeline] { pipeline.stop(); };
+    loop_->watch(interrupted_, SLUICE_READABLE, stop);
+    if (deadline) {
+      loop_->at(*deadline, stop);
+    }
+    if (pipeline.construct()) {
+      tick();
+      pipeline.run();
     }
   }
 
   void tick() {
-    next_tick_ = loop_->at(loop_->now() + std::chrono::milliseconds(250), [this] {
+    loop_->at(loop_->now() + std::chrono::milliseconds(250), [this] {
       terminal_.show_status(outcome_, seconds());
       tick();
     });
   }
 
-  CommandLine line_;
+  const CommandLine line_;
   const fs::path prefix_ = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
   const fs::path pipelines_ = prefix_ / "share/sluice/pipelines";
   Terminal terminal_{line_.json, line_.verbose};
   Outcome outcome_;
   const int interrupted_ = catch_interrupts(outcome_);
   std::unique_ptr<Loop> loop_ = make_asio_loop();
-  uint64_t next_tick_ = 0;
 };
 
 }  // namespace
 }  // namespace sluice::host
 
 int main(int argc, char** argv) {
-  return sluice::host::Command(sluice::host::CommandLine({argv, static_cast<size_t>(argc)})).main();
+  return sluice::host::Command(sluice::host::read_command_line(argc, argv)).main();
 }

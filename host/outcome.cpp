@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/locale/encoding_utf.hpp>
 #include <cmath>
+
+#include "sluice/printable.hpp"
 
 namespace sluice::host {
 namespace {
@@ -73,8 +74,8 @@ std::string Outcome::to_json(double seconds) const {
       }
     }
   }
-  // Drops bytes that are not UTF-8: a guest or a file name may have put some in a string.
-  return boost::locale::conv::utf_to_utf<char>(boost::json::serialize(object));
+  // A guest or a file name may have put bytes in a string that are not UTF-8.
+  return printable(boost::json::serialize(object));
 }
 
 }  // namespace sluice::host

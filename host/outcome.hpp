@@ -6,8 +6,6 @@
 #include <deque>
 #include <map>
 #include <mutex>
-#include <string>
-#include <string_view>
 
 #include "sluice/abi/host.h"
 
@@ -19,14 +17,6 @@ struct Counter {
   std::string help;
   uint32_t flags = 0;
   int64_t value = 0;
-};
-
-// Where components' words go.
-class Output {
- public:
-  virtual ~Output() = default;
-  virtual void log(uint32_t level, std::string_view component, std::string_view text) = 0;
-  virtual void print(std::string_view text) = 0;
 };
 
 class Outcome {

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <ranges>
-#include <set>
 
 namespace sluice::host {
 
-Pipeline::Pipeline(std::vector<Node> plan, std::string prefix, Loop& loop, Output& output,
+Pipeline::Pipeline(std::vector<Node> plan, std::string prefix, Loop& loop, Terminal& terminal,
                    Outcome& outcome)
-    : prefix(std::move(prefix)), loop(loop), output(output), outcome(outcome) {
+    : prefix(std::move(prefix)), loop(loop), terminal(terminal), outcome(outcome) {
   for (Node& node : plan) {
     components_.emplace_back(*this, std::move(node));
   }
@@ -18,52 +17,29 @@ bool Pipeline::prepare() { return std::ranges::all_of(components_, &Component::p
 
 bool Pipeline::construct() {
   // A Source comes up with its consumer, so one behind a deferred link waits for that link.
-  return std::ranges::all_of(components_, [this](Component& component) {
-    return component.node().type->is("source") || bring_up(component, {});
+  return std::ranges::all_of(components_, [](Component& component) {
+    return component.node().type->is("source") || component.construct({});
   });
 }
 
-bool Pipeline::bring_up(Component& component, std::string_view input) {
-  if (component.constructed()) {
-    return true;
-  }
-  const Node& node = component.node();
-  for (const auto& [link, targets] : node.links) {
-    if (!node.draws_from(link) || flag_of(node.declared(link), "deferred")) {
-      continue;
-    }
-    for (const std::string& target : targets) {
-      if (!bring_up(this->component(target), input)) {
-        return false;
-      }
-    }
-  }
-  return component.construct(input);
-}
-
 void Pipeline::stop() {
-  if (!stop_asked_.exchange(true)) {
-    loop.post([this] { ending_ = true; });
-  }
+  loop.post([this] { ending_ = true; });
 }
 
+// No plugin code runs from the loop any more: clearing it only frees what is on its way, while
+// those who handed it out still exist.
 void Pipeline::shut_down() {
   ending_ = true;
-  for (Component& component : components_) {
-    component.cancel_subscriptions();
-  }
-  // No plugin code runs from the loop any more: draining only frees what is on its way, while
-  // those who handed it out still exist.
   for (Component& component : components_ | std::views::reverse) {
-    loop.drain();
+    loop.clear();
     component.destroy();
   }
-  loop.drain();
+  loop.clear();
 }
 
 Component& Pipeline::component(const std::string& name) {
   return *std::ranges::find(components_, name,
-                            [](const Component& each) { return each.node().name(); });
+                            [](const Component& each) { return each.node().name; });
 }
 
 std::string Pipeline::describe() const {
@@ -71,30 +47,24 @@ std::string Pipeline::describe() const {
   for (const Component& component : components_) {
     const Node& node = component.node();
     json::array counters;
-    for (const Counter& counter : outcome.counters) {
-      if (counter.component == node.name()) {
-        counters.push_back({{"name", counter.name},
-                            {"help", counter.help},
-                            {"value", counter.value},
-                            {"gauge", (counter.flags & SLUICE_COUNTER_GAUGE) != 0}});
+    for (const auto& [owner, name, help, flags, value] : outcome.counters) {
+      if (owner == node.name) {
+        const bool gauge = (flags & SLUICE_COUNTER_GAUGE) != 0;
+        counters.push_back({{"name", name}, {"help", help}, {"value", value}, {"gauge", gauge}});
       }
     }
     json::array links;
-    for (const auto& [link, targets] : node.links) {
-      for (const std::string& target : targets) {
-        links.push_back({{"name", link}, {"role", node.declared(link).at("role")}, {"to", target}});
-      }
+    for (const auto& [name, target, declared] : node.links) {
+      links.push_back({{"name", name}, {"role", declared.at("role")}, {"to", target}});
     }
-    const auto progress = outcome.progress.find(node.name());
-    described.push_back(
-        {{"name", node.name()},
-         {"type", node.type->name},
-         {"constructed", component.constructed()},
-         {"summary", text_of(node.type->manifest, "summary")},
-         {"queue", texts_of(node.type->manifest, "executor") == std::vector<std::string>{"*"}},
-         {"links", links},
-         {"counters", counters},
-         {"progress", progress != outcome.progress.end() ? progress->second : ""}});
+    described.push_back({{"name", node.name},
+                         {"type", node.type->name},
+                         {"constructed", component.constructed()},
+                         {"summary", member(node.type->manifest, "summary")},
+                         {"queue", node.type->is_queue()},
+                         {"links", links},
+                         {"counters", counters},
+                         {"progress", outcome.progress[node.name]}});
   }
   return json::serialize(json::object{{"components", described}});
 }

@@ -1,180 +1,145 @@
 #include "host/plan.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <set>
-
-#include "sluice/error.hpp"
 
 namespace sluice::host {
 namespace {
 
-std::vector<std::string> read_link(const Section& section, const std::string& name,
-                                   const json::object& link) {
-  const auto stated = section.keys.find(name);
-  if (stated == section.keys.end() || stated->second.value.is_null() ||
-      stated->second.value == json::array()) {
-    if (!flag_of(link, "optional")) {
-      section.origin.reject(fmt::format("the link '{}' is missing; name a component for it. {}",
-                                        name, text_of(link, "help")));
-    }
-    return {};
-  }
-  const auto& [value, origin] = stated->second;
-  const json::object one{{"type", "string"}};
-  if (flag_of(link, "many") && !value.is_string()) {
-    return json::value_to<std::vector<std::string>>(
-        conform(value, {{"type", "array"}, {"items", one}}, origin));
-  }
-  return {std::string(conform(value, one, origin).as_string())};
+std::string name_in(const Setting& setting) {
+  return json::value_to<std::string>(conform(setting, {{"type", "string"}}));
 }
 
-Node read_node(const Section& section, Loader& loader) {
-  if (!section.keys.contains("type")) {
+Names targets_of(const Setting& stated, const json::value& link) {
+  if (stated.value.is_null() || stated.value == json::array()) {
+    return {};
+  }
+  if (stated.value.is_string() || !member<bool>(link, "many")) {
+    return {name_in(stated)};
+  }
+  return json::value_to<Names>(
+      conform(stated, json::parse(R"({"type": "array", "items": {"type": "string"}})")));
+}
+
+Node read_node(const std::string& name, const Setting& section, Loader& loader) {
+  if (section["type"].value.is_null()) {
     section.origin.reject("'type' is missing; `sluice plugins` lists the types");
   }
-  const Setting& type = section.keys.at("type");
-  Node node{section};
-  node.type = &loader.type(
-      std::string(conform(type.value, {{"type", "string"}}, type.origin).as_string()), type.origin);
-  const json::object& schemas = node.type->options();
-  for (const auto& [key, setting] : section.keys) {
-    if (schemas.contains(key) && !setting.value.is_null()) {
-      node.options[key] = conform(setting.value, schemas.at(key).as_object(), setting.origin);
-    } else if (key != "type" && !schemas.contains(key) && !node.type->links().contains(key)) {
-      auto known = keys_of(schemas);
-      std::ranges::copy(keys_of(node.type->links()), std::back_inserter(known));
-      reject_unknown_key(key, known, setting.origin);
-    }
+  const Type& type = loader.type(name_in(section["type"]), section.origin.below("type"));
+  Names links = keys_of(type.links());
+  std::ranges::sort(links);
+  json::object keys = type.options();
+  keys["type"] = json::object();
+  for (const std::string& link : links) {
+    keys[link] = json::object();
   }
-  for (const auto& [key, schema] : schemas) {
-    if (const auto* fallback = schema.as_object().if_contains("default")) {
-      node.options.emplace(key, *fallback);
+  Node node{name, section.origin, &type, conform_members(section, keys).as_object()};
+  node.options.stable_erase("type");
+  for (const std::string& link : links) {
+    node.options.stable_erase(link);
+    const json::value& declared = type.links().at(link);
+    const Names targets = targets_of(section[link], declared);
+    if (targets.empty() && !member<bool>(declared, "optional")) {
+      section.origin.reject("the link '{}' is missing; name a component for it. {}", link,
+                            member(declared, "help"));
     }
-    const json::value* value = node.options.if_contains(key);
-    if (flag_of(schema.as_object(), "required") && (value == nullptr || *value == json::array())) {
-      section.origin.reject(fmt::format("'{}' is missing; add it. {}", std::string_view(key),
-                                        text_of(schema.as_object(), "help")));
+    for (const std::string& target : targets) {
+      node.links.push_back({link, target, declared});
     }
-  }
-  for (const auto& [name, link] : node.type->links()) {
-    node.links[name] = read_link(section, name, link.as_object());
   }
   return node;
 }
 
-class Graph {
- public:
-  Graph(const Config& config, Loader& loader) {
-    for (const Section& section : config.components) {
-      nodes_.emplace(section.name, read_node(section, loader));
-    }
-    for (const Section& section : config.components) {
-      visit(nodes_.at(section.name));
-    }
-    for (const Node& node : ordered_) {
-      if (node.type->is("source") && !consumers_.contains(node.name())) {
-        node.section.origin.reject(
-            "nothing takes this Source's requests; link it, or remove it with null");
-      }
-      check_kinds(node);
-    }
-  }
-
-  std::vector<Node> take() { return std::move(ordered_); }
-
- private:
-  static const Origin& origin_of(const Node& node, const std::string& link) {
-    return node.section.keys.at(link).origin;
-  }
-
+struct Graph {
   void visit(const Node& node) {
-    if (std::ranges::count(ordered_, node.name(), &Node::name) > 0) {
+    if (std::ranges::count(ordered, node.name, &Node::name) > 0) {
       return;
     }
-    trail_.push_back(node.name());
-    for (const auto& [link, targets] : node.links) {
-      for (const std::string& target : targets) {
-        check_link(node, link, target);
-        visit(nodes_.at(target));
-      }
+    trail.push_back(node.name);
+    for (const Link& link : node.links) {
+      check_link(node, link);
+      visit(nodes.at(link.target));
     }
-    trail_.pop_back();
-    ordered_.push_back(node);
+    trail.pop_back();
+    ordered.push_back(node);
   }
 
-  void check_link(const Node& node, const std::string& link, const std::string& target) {
-    const Origin& origin = origin_of(node, link);
-    if (!nodes_.contains(target)) {
-      const std::string hint = did_you_mean(target, keys_of(nodes_));
-      origin.reject(
-          fmt::format("there is no component '{}'{}", target, hint.empty() ? "; add it" : hint));
+  void check_link(const Node& node, const Link& link) {
+    const Origin origin = node.origin.below(link.name);
+    const std::string& target = link.target;
+    if (!nodes.contains(target)) {
+      origin.reject("there is no component '{}'{}", target,
+                    hint_or("add it", target, keys_of(nodes)));
     }
-    if (const auto seen = std::ranges::find(trail_, target); seen != trail_.end()) {
-      origin.reject(fmt::format("the links form a cycle, {} -> {}; remove one",
-                                fmt::join(seen, trail_.end(), " -> "), target));
+    if (const auto seen = std::ranges::find(trail, target); seen != trail.end()) {
+      origin.reject("the links form a cycle, {} -> {}; remove one",
+                    fmt::join(seen, trail.end(), " -> "), target);
     }
-    const std::string role = text_of(node.declared(link), "role");
-    if (!nodes_.at(target).type->is(role)) {
-      origin.reject(fmt::format("'{}' is no {}; link a component that is one", target, role));
+    if (const std::string role = member(link.declared, "role"); !nodes.at(target).type->is(role)) {
+      origin.reject("'{}' is no {}; link a component that is one", target, role);
     }
-    if (role == "executor") {
-      std::ranges::copy(texts_of(node.declared(link), "kinds"),
-                        std::back_inserter(submitted_[target]));
-    } else if (const auto [first, added] = consumers_.emplace(target, node.name()); !added) {
-      origin.reject(
-          fmt::format("'{}' already feeds '{}', and a Source has one consumer; add another", target,
-                      first->second));
+    if (!link.draws()) {
+      std::ranges::copy(member<Names>(link.declared, "kinds"),
+                        std::back_inserter(submitted[target]));
+    } else if (!consumers.emplace(target, node.name).second) {
+      origin.reject("'{}' already feeds '{}', and a Source has one consumer; add another", target,
+                    consumers[target]);
     }
   }
 
   // What may come out of a Source.
-  std::vector<std::string> kinds_from(const Node& node) {
-    auto kinds = texts_of(node.type->manifest, "source");
-    if (texts_of(node.type->manifest, "executor") == std::vector<std::string>{"*"}) {
-      std::ranges::copy(submitted_[node.name()], std::back_inserter(kinds));
+  Names kinds_from(const Node& node) {
+    Names kinds = node.type->kinds("source");
+    if (node.type->is_queue()) {
+      std::ranges::copy(submitted[node.name], std::back_inserter(kinds));
     }
-    for (const auto& [link, targets] : node.links) {
-      if (node.draws_from(link) && !node.declared(link).contains("kinds")) {
-        for (const std::string& target : targets) {
-          std::ranges::copy(kinds_from(nodes_.at(target)), std::back_inserter(kinds));
-        }
+    for (const Link& link : node.links) {
+      if (link.draws() && !link.declared.as_object().contains("kinds")) {
+        std::ranges::copy(kinds_from(nodes.at(link.target)), std::back_inserter(kinds));
       }
     }
     return kinds;
   }
 
-  void check_kinds(const Node& node) {
-    for (const auto& [link, targets] : node.links) {
-      const auto declared = texts_of(node.declared(link), "kinds");
-      const bool draws = node.draws_from(link);
-      for (const std::string& target : declared.empty() ? std::vector<std::string>() : targets) {
-        const Node& other = nodes_.at(target);
-        const auto served = draws ? declared : texts_of(other.type->manifest, "executor");
-        for (const std::string& kind : draws ? kinds_from(other) : declared) {
-          if (std::ranges::count(served, kind) + std::ranges::count(served, "*") == 0) {
-            origin_of(node, link)
-                .reject(fmt::format(
-                    "'{}' would get {} requests, and serves only {}; link another component",
-                    draws ? node.name() : target, kind, fmt::join(served, ", ")));
-          }
-        }
+  void check_kinds(const Node& node, const Link& link) {
+    const auto declared = member<Names>(link.declared, "kinds");
+    const Node& other = nodes.at(link.target);
+    const Names served = link.draws() ? declared : other.type->kinds("executor");
+    for (const std::string& kind : link.draws() && !served.empty() ? kinds_from(other) : declared) {
+      if (std::ranges::count(served, kind) + std::ranges::count(served, "*") == 0) {
+        node.origin.below(link.name).reject(
+            "'{}' would get {} requests, and serves only {}; link another component",
+            link.draws() ? node.name : other.name, kind, fmt::join(served, ", "));
       }
     }
   }
 
-  std::map<std::string, Node> nodes_;
-  std::vector<Node> ordered_;
-  std::vector<std::string> trail_;
-  std::map<std::string, std::string> consumers_;
-  std::map<std::string, std::vector<std::string>> submitted_;
+  std::map<std::string, Node> nodes;
+  std::vector<Node> ordered;
+  Names trail;
+  std::map<std::string, std::string> consumers;
+  std::map<std::string, Names> submitted;
 };
 
 }  // namespace
 
-std::vector<Node> make_plan(const Config& config, Loader& loader) {
-  return Graph(config, loader).take();
+std::vector<Node> make_plan(const Setting& components, Loader& loader) {
+  const Names names = keys_of(components.value.as_object());
+  Graph graph;
+  for (const std::string& name : names) {
+    graph.nodes[name] = read_node(name, components[name], loader);
+  }
+  for (const std::string& name : names) {
+    graph.visit(graph.nodes[name]);
+  }
+  for (const Node& node : graph.ordered) {
+    if (node.type->is("source") && !graph.consumers.contains(node.name)) {
+      node.origin.reject("nothing takes this Source's requests; link it, or remove it with null");
+    }
+    for (const Link& link : node.links) {
+      graph.check_kinds(node, link);
+    }
+  }
+  return graph.ordered;
 }
 
 }  // namespace sluice::host

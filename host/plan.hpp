@@ -1,27 +1,28 @@
 // A pipeline whose options, links and kinds are known to fit.
 #pragma once
 
-#include "host/config.hpp"
 #include "host/loader.hpp"
 
 namespace sluice::host {
 
+// One for each target of a link.
+struct Link {
+  std::string name;
+  std::string target;
+  json::value declared;  // In the manifest.
+
+  bool draws() const { return declared.at("role") == "source"; }
+};
+
 struct Node {
-  Section section;
+  std::string name;
+  Origin origin;
   const Type* type = nullptr;
   json::object options;
-  std::map<std::string, std::vector<std::string>> links;  // Every link that the type declares.
-
-  const std::string& name() const { return section.name; }
-  const json::object& declared(const std::string& link) const {
-    return type->links().at(link).as_object();
-  }
-  bool draws_from(const std::string& link) const {
-    return text_of(declared(link), "role") == "source";
-  }
+  std::vector<Link> links;
 };
 
 // Each node comes after those that it links. Throws UsageError.
-std::vector<Node> make_plan(const Config& config, Loader& loader);
+std::vector<Node> make_plan(const Setting& components, Loader& loader);
 
 }  // namespace sluice::host

@@ -1,33 +1,20 @@
 #include "host/terminal.hpp"
 
-#include <fmt/format.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/ansicolor_sink.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cstdio>
-#include <cstdlib>
+#include "sluice/printable.hpp"
 
 namespace sluice::host {
 namespace {
 
 constexpr double kRateWindowSeconds = 10;
+// For the first hour; then the gaps grow with the time, so a month takes under 3,000 lines.
 constexpr double kPlainStatusSeconds = 10;
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-// A guest's text must not drive the user's terminal.
-std::string without_controls(std::string_view text) {
-  std::string safe(text);
-  std::ranges::replace_if(
-      safe, [](unsigned char c) { return std::iscntrl(c) != 0 && c != '\n' && c != '\t'; }, '?');
-  return safe;
-}
+constexpr int kLogBurst = 1000;
+constexpr std::chrono::minutes kLogPace(1);
 
 std::string clock_text(double seconds) {
   const auto whole = static_cast<int64_t>(seconds);
@@ -35,33 +22,28 @@ std::string clock_text(double seconds) {
                       : fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-std::string counters_text(const std::vector<Counter>& totals,
-                          const std::map<std::string, int64_t>& before, double elapsed) {
-  std::string text;
-  for (const Counter& total : totals) {
-    text += fmt::format("  {} {}", total.name, fmt::group_digits(total.value));
-    if ((total.flags & SLUICE_COUNTER_RATE) != 0 && elapsed > 0) {
-      const int64_t gained =
-          total.value - (before.contains(total.name) ? before.at(total.name) : 0);
-      text += fmt::format(" ({:.0f}/s)", static_cast<double>(gained) / elapsed);
-    }
-  }
-  return text;
-}
-
 }  // namespace
 
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 Terminal::Terminal(bool json, bool verbose)
-    : json_(json), live_(isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb") {
+    : json_(json),
+      verbose_(verbose),
+      live_(isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"),
+      next_plain_status_(kPlainStatusSeconds) {
   const auto colour =
       environment("NO_COLOR").empty() ? spdlog::color_mode::automatic : spdlog::color_mode::never;
   logger_ = std::make_shared<spdlog::logger>(
       "sluice", std::make_shared<spdlog::sinks::ansicolor_stderr_sink_mt>(colour));
   logger_->set_pattern("%T %^%l%$ %v");
-  logger_->set_level(verbose ? spdlog::level::debug : spdlog::level::info);
+  logger_->set_level(spdlog::level::debug);
 }
 
 void Terminal::replace_status(std::string line) {
+  const std::lock_guard lock(mutex_);
   if (status_ != line) {
     std::fputs(("\r\033[K" + line).c_str(), stderr);  // The terminal may be gone.
     status_ = std::move(line);
@@ -69,18 +51,22 @@ void Terminal::replace_status(std::string line) {
 }
 
 void Terminal::log(uint32_t level, std::string_view component, std::string_view text) {
-  const auto severity = static_cast<spdlog::level::level_enum>(
-      spdlog::level::debug + std::min<uint32_t>(level, SLUICE_LOG_ERROR));
-  if (!logger_->should_log(severity)) {
+  const std::lock_guard lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  auto& booked = booked_until_[{std::string(component), level}];
+  const auto spent = [&] { return !verbose_ && booked > now + kLogBurst * kLogPace; };
+  if (spent() || (level == SLUICE_LOG_DEBUG && !verbose_)) {
     return;
   }
-  const std::lock_guard lock(mutex_);
+  booked = std::max(booked, now) + kLogPace;
   std::string status = status_;
   replace_status({});
   // An error names its own place.
   const bool named = !component.empty() && level < SLUICE_LOG_ERROR;
-  logger_->log(severity, "{}{}{}", named ? component : "", named ? ": " : "",
-               without_controls(text));
+  const auto severity = spdlog::level::debug + std::min<uint32_t>(level, SLUICE_LOG_ERROR);
+  logger_->log(static_cast<spdlog::level::level_enum>(severity), "{}{}{}{}", named ? component : "",
+               named ? ": " : "", printable(text),
+               spent() ? " (one such line a minute is logged; --verbose logs all)" : "");
   replace_status(std::move(status));
 }
 
@@ -88,51 +74,52 @@ void Terminal::print(std::string_view text) {
   const std::lock_guard lock(mutex_);
   replace_status({});
   FILE* stream = json_ ? stderr : stdout;
-  const std::string shown =
-      isatty(fileno(stream)) != 0 ? without_controls(text) : std::string(text);
+  const std::string shown = isatty(fileno(stream)) != 0 ? printable(text) : std::string(text);
   std::fwrite(shown.data(), 1, shown.size(), stream);
   std::fflush(stream);
 }
 
+// A rate is a moving average; the first of a counter is its mean since the start.
+std::string Terminal::counters_text(const Outcome& outcome, double seconds) {
+  std::string text;
+  for (const Counter& total : outcome.totals(SLUICE_COUNTER_STATUS)) {
+    text += fmt::format("  {} {}", total.name, fmt::group_digits(total.value));
+    if ((total.flags & SLUICE_COUNTER_RATE) != 0) {
+      Trend& trend = trends_[total.name];
+      const double elapsed = seconds - trend.seconds;
+      const double surplus = static_cast<double>(total.value - trend.value) - trend.rate * elapsed;
+      const double window = std::max(elapsed, std::min(seconds, kRateWindowSeconds));
+      trend = {seconds, total.value, trend.rate + surplus / window};
+      text += fmt::format(" ({:.0f}/s)", trend.rate);
+    }
+  }
+  return text;
+}
+
 void Terminal::show_status(const Outcome& outcome, double seconds) {
-  const auto totals = outcome.totals(SLUICE_COUNTER_STATUS);
-  while (samples_.size() > 1 && samples_.front().seconds < seconds - kRateWindowSeconds) {
-    samples_.pop_front();
-  }
-  std::string text =
-      counters_text(totals, samples_.front().values, seconds - samples_.front().seconds);
-  samples_.push_back({seconds, {}});
-  for (const Counter& total : totals) {
-    samples_.back().values[total.name] = total.value;
-  }
+  std::string text = counters_text(outcome, seconds);
   for (const auto& [component, progress] : outcome.progress) {
     text += progress.empty() ? "" : "  | " + progress;
   }
-  if (text.empty()) {
-    return;
-  }
-  text = without_controls(clock_text(seconds) + text);
-  if (live_) {
+  if (!text.empty() && live_) {
     winsize size{};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    const std::lock_guard lock(mutex_);
-    replace_status(text.substr(0, (size.ws_col > 0 ? size.ws_col : 80) - 1));
-  } else if (seconds >= last_plain_status_ + kPlainStatusSeconds) {
-    last_plain_status_ += kPlainStatusSeconds;
-    log(SLUICE_LOG_INFO, {}, text);
+    text = clock_text(seconds) + text;
+    replace_status(printable_line(text.substr(0, (size.ws_col > 0 ? size.ws_col : 80) - 1)));
+  } else if (!text.empty() && seconds >= next_plain_status_) {
+    const double gap = kPlainStatusSeconds * std::max(1.0, seconds / 3600);
+    next_plain_status_ = std::max(next_plain_status_ + gap, seconds + gap / 2);
+    log(SLUICE_LOG_INFO, {}, clock_text(seconds) + text);
   }
 }
 
 void Terminal::close(const Outcome& outcome, double seconds) {
-  {
-    const std::lock_guard lock(mutex_);
-    replace_status({});
-  }
-  const auto totals = outcome.totals(SLUICE_COUNTER_STATUS);
-  if (!totals.empty() && outcome.verdict() != SLUICE_USAGE) {
+  replace_status({});
+  trends_.clear();
+  const std::string counters = counters_text(outcome, seconds);
+  if (!counters.empty() && outcome.verdict() != SLUICE_USAGE) {
     log(SLUICE_LOG_INFO, {},
-        fmt::format("{} after {}{}", outcome.verdict_name(), clock_text(seconds),
-                    counters_text(totals, {}, seconds)));
+        fmt::format("{} after {}{}", outcome.verdict_name(), clock_text(seconds), counters));
   }
   if (json_) {
     std::puts(outcome.to_json(seconds).c_str());

@@ -12,33 +12,42 @@ class logger;
 
 namespace sluice::host {
 
-class Terminal final : public Output {
+// Empty if the variable is not set.
+std::string environment(const char* name);
+
+class Terminal {
  public:
   // With `json`, standard output is kept for the summary.
   Terminal(bool json, bool verbose);
 
-  void log(uint32_t level, std::string_view component, std::string_view text) override;
-  void print(std::string_view text) override;
+  // Any thread. Unless verbose, a component that talks too much at one level is thinned out.
+  void log(uint32_t level, std::string_view component, std::string_view text);
+  void print(std::string_view text);
 
-  // Redraws the line on a terminal; elsewhere, logs one now and then.
+  // Redraws the line on a terminal; elsewhere, logs one ever more rarely.
   void show_status(const Outcome& outcome, double seconds);
   void close(const Outcome& outcome, double seconds);
 
  private:
-  struct Sample {
-    double seconds;
-    std::map<std::string, int64_t> values;
+  struct Trend {
+    double seconds = 0;
+    int64_t value = 0;
+    double rate = 0;
   };
 
+  std::string counters_text(const Outcome& outcome, double seconds);
   void replace_status(std::string line);
 
   const bool json_;
+  const bool verbose_;
   const bool live_;
   std::shared_ptr<spdlog::logger> logger_;
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
   std::string status_;
-  std::deque<Sample> samples_{{0, {}}};
-  double last_plain_status_ = 0;
+  std::map<std::string, Trend> trends_;
+  double next_plain_status_;
+  // By component and level: when the lines so far would have ended at the slow pace.
+  std::map<std::pair<std::string, uint32_t>, std::chrono::steady_clock::time_point> booked_until_;
 };
 
 }  // namespace sluice::host

@@ -2,5 +2,6 @@ sluice_add_test_plugin(plain-c plain_c.c)
 sluice_add_test_plugin(from-the-future plain_c.c)
 target_compile_definitions(from-the-future PRIVATE CLAIMED_VERSION=99)
 
-sluice_add_test(host abi_layout.c command_test.cpp pipeline_test.cpp plugins_test.cpp
-  DEPENDS sluice layers plain-c from-the-future)
+sluice_add_test(host
+  abi_layout.c command_test.cpp pipeline_test.cpp plugins_test.cpp terminal_test.cpp text_test.cpp
+  LIBRARIES sluice-host DEPENDS sluice layers plain-c from-the-future)

@@ -39,11 +39,11 @@ class CommandLine : public ::testing::Test {
 };
 
 TEST_F(CommandLine, ParametersBecomeFlags) {
-  EXPECT_EQ(run_with({}).out, R"({"files":[],"times":2})");
+  EXPECT_EQ(run_with({}).out, R"({"times":2,"files":[]})");
   EXPECT_EQ(run_with({"--name", "${7}", "--times=5", "--loud", ".", "sub"}).out,
-            R"({"files":[")" + (folder_ / "sub").string() + R"(",")" + folder_.path().string() +
-                R"(",")" + (folder_ / "sub").string() +
-                R"("],"loud":true,"times":5,"word":"${hi} ${7}"})");
+            R"({"word":"${hi} ${7}","times":5,"loud":true,"files":[")" +
+                (folder_ / "sub").string() + R"(",")" + folder_.path().string() + R"(",")" +
+                (folder_ / "sub").string() + R"("]})");
   EXPECT_THAT(run_with({"--no-loud"}).out, HasSubstr(R"("loud":false)"));
 }
 
@@ -58,6 +58,12 @@ TEST_F(CommandLine, AFlagThatNothingUsesIsAcceptedWithAWarning) {
   const Finished sluice = run_with({"--unused", "x"});
   EXPECT_EQ(sluice.exit_code, 0);
   EXPECT_THAT(sluice.err, HasSubstr("--unused has no effect"));
+}
+
+TEST_F(CommandLine, AWordThatNothingUsesIsRefused) {
+  const Finished sluice = run_sluice({"retest", file_, "second", "--kernel", "."});
+  EXPECT_EQ(sluice.exit_code, 2);
+  EXPECT_THAT(sluice.err, HasSubstr("second: not expected here"));
 }
 
 TEST_F(CommandLine, OutputThatIsLostIsInconclusive) {
@@ -76,12 +82,12 @@ TEST_F(CommandLine, AnOutputFileThatIsALinkIsWrittenThrough) {
 TEST_F(CommandLine, APathMayLeadToAPipe) {
   std::vector<std::string> command = sluice_command({"run", file_, "/dev/stdout"});
   command.insert(command.begin(), {"sh", "-c", "\"$@\" | cat", "sh"});
-  EXPECT_EQ(run(command).out, R"({"files":["/dev/stdout"],"times":2})");
+  EXPECT_EQ(run(command).out, R"({"times":2,"files":["/dev/stdout"]})");
 }
 
 TEST_F(CommandLine, SetTakesJsonOrElseAString) {
   EXPECT_EQ(run_with({"--set", "g.times=9", "--set=g.word=a=b", "--set", "g.extra.x.y=[1]"}).out,
-            R"({"extra":{"x":{"y":[1]}},"files":[],"times":9,"word":"a=b"})");
+            R"({"word":"a=b","times":9,"files":[],"extra":{"x":{"y":[1]}}})");
 }
 
 TEST_F(CommandLine, MistakesNameTheFlag) {
@@ -90,6 +96,8 @@ TEST_F(CommandLine, MistakesNameTheFlag) {
       {{"--times", "many"}, "--times: \"many\" has the wrong type"},
       {{"--times", "0"}, "--times: 0 is too few"},
       {{"--times"}, "--times"},
+      {{"--times", "1", "--times", "2"}, "--times"},
+      {{"--set"}, "--set"},
       {{"nowhere"}, "FILE: " + (folder_ / "nowhere").string() + ": no such file"},
       {{"--set", "g"}, "--set g: not an assignment"},
       {{"--set", "gg.word=x"}, "--set gg.word: unknown key; did you mean 'g'?"},
@@ -108,7 +116,7 @@ TEST_F(CommandLine, JsonIsOneObjectWhateverTheExit) {
   EXPECT_THAT(
       run_sluice({"--json", "no\xffthing"}).out,
       MatchesRegex(
-          R"(\{"verdict":"usage","error":"nothing: no such command[^"]*","seconds":[-0-9.E]+\}.)"));
+          R"(\{"verdict":"usage","error":"no\?thing: no such command[^"]*","seconds":[-0-9.E]+\}.)"));
 }
 
 constexpr const char* kEndless =

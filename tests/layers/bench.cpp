@@ -1,20 +1,18 @@
 #include "tests/layers/bench.hpp"
 
 #include "host/pipeline.hpp"
+#include "sluice/json.hpp"
 #include "sluice/plugin.hpp"
 #include "tests/layers/fake_loop.hpp"
 #include "tests/support/places.hpp"
 
 namespace sluice::testing {
 
-struct Bench::Parts : host::Output {
-  void log(uint32_t /*level*/, std::string_view /*component*/, std::string_view /*text*/) override {
-  }
-  void print(std::string_view /*text*/) override {}
-
+struct Bench::Parts {
   FakeLoop loop;
+  host::Terminal terminal{false, false};
   host::Outcome outcome;
-  host::Loader loader{{build_dir() / "lib/sluice/plugins"}};
+  host::Loader loader{host::Names{build_dir() / "lib/sluice/plugins"}};
   std::map<std::string, Tap*> taps;
   Context* drain = nullptr;
   std::optional<host::Pipeline> pipeline;
@@ -59,13 +57,11 @@ Bench::Bench(const std::string& components) : parts_(std::make_unique<Parts>()) 
   static const std::array factories{factory<TapComponent>(), factory<DrainComponent>()};
   static const sluice_plugin plugin{sizeof(sluice_plugin), SLUICE_ABI_VERSION, factories.size(),
                                     factories.data()};
-  parts_->loader.add("bench", &plugin, {"bench", {}});
+  parts_->loader.add("bench", &plugin, {"bench"});
 
-  const TempDir folder;
-  const auto file = folder.write("bench.json", R"({"components": {)" + components + "}}");
-  auto& pipeline =
-      parts_->pipeline.emplace(make_plan(host::read_config(file, folder.path()), parts_->loader),
-                               "", parts_->loop, *parts_, parts_->outcome);
+  const host::Setting stated{parse_json("{" + components + "}"), {"bench"}};
+  auto& pipeline = parts_->pipeline.emplace(make_plan(stated, parts_->loader), "", parts_->loop,
+                                            parts_->terminal, parts_->outcome);
   if (!pipeline.prepare() || !pipeline.construct()) {
     throw std::runtime_error(parts_->outcome.to_json(0));
   }

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <stdexcept>
+#include <utility>
 
 #include "host/loop.hpp"
 
@@ -41,7 +42,12 @@ class FakeLoop final : public host::Loop {
     }
   }
 
-  void drain() override {
+  void clear() override {
+    std::exchange(timers_, {}).clear();
+    drain();
+  }
+
+  void drain() {
     while (run_posted()) {
     }
   }

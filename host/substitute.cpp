@@ -1,0 +1,80 @@
+#include <cstdlib>
+
+#include "host/config.hpp"
+
+namespace sluice::host {
+namespace {
+
+// Looks up "name" or "name[index]".
+Setting look_up(const std::string& reference, const Setting& arguments, const Origin& origin) {
+  const std::string name = reference.substr(0, reference.find('['));
+  if (const json::object& known = arguments.value.as_object(); !known.contains(name)) {
+    origin.reject("there is no parameter '{}'{}", name,
+                  hint_or("declare it", name, keys_of(known)));
+  }
+  Setting found = arguments[name];
+  if (name != reference) {
+    json::error_code absent;
+    const size_t index = std::strtoul(&reference[name.size() + 1], nullptr, 10);
+    const json::value* item = found.value.find_pointer(fmt::format("/{}", index), absent);
+    found.value = item != nullptr ? *item : json::value();
+  }
+  return found;
+}
+
+Setting substitute_text(const Setting& setting, const Setting& arguments) {
+  std::string text(setting.value.get_string());
+  for (size_t at = 0; (at = text.find("${", at)) != std::string::npos;) {
+    if (at > 0 && text[at - 1] == '$') {
+      text.erase(at, 1);
+      continue;
+    }
+    const size_t close = text.find('}', at);
+    if (close == std::string::npos) {
+      setting.origin.reject(
+          "{}", "'${' is not closed; write ${name}, or $${ for the characters themselves");
+    }
+    Setting found = look_up(text.substr(at + 2, close - at - 2), arguments, setting.origin);
+    if (found.value.is_null() || close - at + 1 == setting.value.get_string().size()) {
+      return found;
+    }
+    const std::string word = found.value.is_string() ? std::string(found.value.get_string())
+                                                     : json::serialize(found.value);
+    text.replace(at, close - at + 1, word);
+    at += word.size();
+  }
+  return {json::string(text), setting.origin};
+}
+
+// An item without a value is left out, and one that stands for an array gives all its items.
+Setting substitute_items(const Setting& list, const Setting& arguments) {
+  json::array items;
+  for (const json::value& item : list.value.get_array()) {
+    const json::value value = substitute({item, list.origin}, arguments).value;
+    if (item.is_string() && value.is_array()) {
+      items.insert(items.end(), value.get_array().begin(), value.get_array().end());
+    } else if (!value.is_null()) {
+      items.push_back(value);
+    }
+  }
+  return {std::move(items), list.origin};
+}
+
+}  // namespace
+
+Setting substitute(const Setting& setting, const Setting& arguments) {
+  if (setting.value.is_string()) {
+    return substitute_text(setting, arguments);
+  }
+  if (setting.value.is_array()) {
+    return substitute_items(setting, arguments);
+  }
+  Setting result = setting;
+  for (const std::string& key :
+       result.value.is_object() ? keys_of(result.value.get_object()) : Names()) {
+    result.set(key, substitute(setting[key], arguments));
+  }
+  return result;
+}
+
+}  // namespace sluice::host
