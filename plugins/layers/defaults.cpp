@@ -2,6 +2,7 @@
 #include "sluice/check_report.hpp"
 #include "sluice/exec.hpp"
 #include "sluice/json.hpp"
+#include "sluice/schemas.hpp"
 
 namespace sluice::layers {
 namespace {
@@ -15,16 +16,12 @@ class DefaultsLayer final : public Source {
     "links": {"source": {"role": "source", "help": "What to wrap"}},
     "options": {
       "sandbox": {
-        "type": "string", "enum": ["none", "setuid", "namespace"],
+        "type": "string", "enum": [)" SLUICE_SANDBOX_NAMES R"(],
         "help": "In place of the one that the machine check used"
       },
       "features": {
         "type": "array",
-        "items": {
-          "type": "string",
-          "enum": ["net_devices", "net_injection", "cgroups", "binfmt_misc", "fault_injection",
-                   "remote_coverage", "leak_check", "swap"]
-        },
+        "items": {"type": "string", "enum": [)" SLUICE_FEATURE_NAMES R"(]},
         "help": "In place of those that the machine check found"
       }
     }

@@ -1,11 +1,12 @@
-#include "sluice/queues/retry.hpp"
-
 #include "layers.hpp"
+#include "sluice/exec.hpp"
+#include "sluice/queues/queue.hpp"
 
 namespace sluice::layers {
 namespace {
 
-class RetryLayer final : public Retry {
+// What is given again goes ahead of what is new.
+class RetryLayer final : public Source {
  public:
   static constexpr const char* manifest = R"({
     "name": "retry",
@@ -25,9 +26,50 @@ class RetryLayer final : public Retry {
   })";
 
   RetryLayer(Context& context, const Options& options)
-      : Retry(context, context.source("source"),
-              {static_cast<int>(options.integer("restarts")),
-               static_cast<int>(options.integer("crashes"))}) {}
+      : context_(context), allowed_{options.integer("restarts"), options.integer("crashes")} {
+    follow(inner_);
+    follow(again_);
+  }
+
+  Request next() override {
+    if (Request request = again_.next()) {
+      return request;
+    }
+    Request request = inner_.next();
+    if (request) {
+      supervise(request, allowed_);
+    }
+    return request;
+  }
+
+ private:
+  struct Tries {
+    int64_t restarts = 0;
+    int64_t crashes = 0;
+  };
+
+  void supervise(Request& request, Tries left) {
+    context_.on_finish(request, [this, left](Request& finished) mutable {
+      const bool restarted = finished.status() == Status::restarted && left.restarts-- > 0;
+      const bool crashed =
+          finished.status() == Status::crashed && finished.important() && left.crashes-- > 0;
+      if (!restarted && !crashed) {
+        return;
+      }
+      if (crashed && is_exec(finished)) {
+        avoid_machine(finished, Execution(finished.result()).raw().machine);
+      }
+      ++retried_;
+      supervise(finished, left);
+      again_.submit(std::move(finished));
+    });
+  }
+
+  Context& context_;
+  Source& inner_ = context_.source("source");
+  Tries allowed_;
+  Queue again_;
+  int64_t& retried_ = context_.counter("retried", "Requests given again");
 };
 
 }  // namespace
