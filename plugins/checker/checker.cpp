@@ -10,6 +10,7 @@
 #include "sluice/kernel/kernel.hpp"
 #include "sluice/plugin.hpp"
 #include "sluice/queues/queue.hpp"
+#include "sluice/schemas.hpp"
 
 namespace sluice::checker {
 namespace {
@@ -44,26 +45,17 @@ class Checker final : public Source {
         "type": "string", "format": "existing-path",
         "help": "A build folder or image, whose .config is read for missing options"
       },
-      "descriptions": {
-        "type": "array", "default": ["bundled"],
-        "items": {"type": "string", "format": "existing-path", "words": ["bundled"]},
-        "help": "Folders of descriptions"
-      },
+      "descriptions": )json" SLUICE_DESCRIPTIONS_SCHEMA R"json(,
       "enable": {"type": "array", "items": {"type": "string"}, "help": "Only these calls"},
       "disable": {"type": "array", "items": {"type": "string"}, "help": "Not these calls"},
       "sandbox": {
-        "type": "string", "enum": ["none", "setuid", "namespace"], "default": "none",
+        "type": "string", "enum": [)json" SLUICE_SANDBOX_NAMES R"json(], "default": "none",
         "help": "The sandbox to check calls in"
       },
       "features": {
         "type": "array",
-        "items": {
-          "type": "string",
-          "enum": ["net_devices", "net_injection", "cgroups", "binfmt_misc", "fault_injection",
-                   "remote_coverage", "leak_check", "swap"]
-        },
-        "default": ["net_devices", "net_injection", "cgroups", "binfmt_misc", "fault_injection",
-                    "remote_coverage"],
+        "items": {"type": "string", "enum": [)json" SLUICE_FEATURE_NAMES R"json(]},
+        "default": [)json" SLUICE_USUAL_FEATURE_NAMES R"json(],
         "help": "What to set up around programs, where it works"
       },
       "thorough": {

@@ -6,8 +6,7 @@
 
 #include <cstring>
 
-#include "sluice/crash.hpp"
-#include "sluice/json.hpp"
+#include "sluice/lease.hpp"
 #include "sluice/prog/encode.hpp"
 #include "sluice/prog/text.hpp"
 
@@ -18,9 +17,9 @@ constexpr size_t kOpensPerProgram = 16;
 constexpr int kTries = 3;
 
 bool lost_by_accident(const Execution& execution) {
-  const std::string_view crash = view(execution.raw().crash);
   if (execution.status() == Status::crashed) {
-    return crash.empty() || !from_json<Crash>(crash).failure.starts_with("kernel_");
+    const std::optional<Crash> crash = crash_of(execution);
+    return !crash || !crash->failure.starts_with("kernel_");
   }
   return execution.status() == Status::restarted || execution.status() == Status::cancelled;
 }
@@ -51,9 +50,9 @@ std::string open_calls(std::span<const std::string> paths, uint64_t flags) {
 }  // namespace
 
 Reason why_unanswered(const Execution& execution) {
-  const std::string_view crash = view(execution.raw().crash);
-  if (execution.status() == Status::crashed && !crash.empty()) {
-    return "the machine died during its probe: " + from_json<Crash>(crash).title;
+  const std::optional<Crash> crash = crash_of(execution);
+  if (execution.status() == Status::crashed && crash) {
+    return "the machine died during its probe: " + crash->title;
   }
   if (execution.status() == Status::failed) {
     return std::string(execution.result().reason());

@@ -13,6 +13,7 @@
 #include "sluice/prog/encode.hpp"
 #include "sluice/prog/load.hpp"
 #include "sluice/prog/text.hpp"
+#include "sluice/schemas.hpp"
 
 namespace sluice::compare {
 namespace {
@@ -42,8 +43,7 @@ class Compare {
     "options": {
       "programs": {"type": "array", "items": {"type": "string", "format": "existing-path"},
                    "required": true, "help": "Programs, logs, corpus.db files, or folders of these"},
-      "descriptions": {"type": "array", "default": ["bundled"], "help": "Folders of descriptions",
-                       "items": {"type": "string", "format": "existing-path", "words": ["bundled"]}},
+      "descriptions": )json" SLUICE_DESCRIPTIONS_SCHEMA R"json(,
       "machines": {"type": "integer", "minimum": 1, "maximum": 4096, "default": 1,
                    "help": "How many each kernel has"},
       "repeats": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 8,
@@ -195,9 +195,8 @@ class Compare {
       Outcomes outcomes;
       outcomes[0] = co_await first;
       outcomes[1] = co_await second;
-      if (const std::string why = std::max(outcomes[0].unknown, outcomes[1].unknown);
-          !why.empty()) {
-        ++not_compared_[why];
+      if (!outcomes[0].unknown.empty() || !outcomes[1].unknown.empty()) {
+        give_up(suspect, outcomes);
         co_return;
       }
       const auto now = differences(suspect.loaded->program, outcomes);
@@ -214,19 +213,29 @@ class Compare {
     announce(suspect);
   }
 
+  // That a program runs on one kernel only may itself be a difference.
+  void give_up(const Suspect& suspect, const Outcomes& outcomes) {
+    const auto& [a, b] = outcomes;
+    const std::string& why = a.unknown.empty() ? b.unknown : a.unknown;
+    ++not_compared_[why];
+    if (a.unknown.empty() || b.unknown.empty()) {
+      context_.judge(Verdict::inconclusive,
+                     fmt::format("{}: it runs on {} only: {}", suspect.loaded->origin,
+                                 a.unknown.empty() ? "A" : "B", why));
+    }
+  }
+
   Task<Outcome> run_fresh(const Suspect& suspect, size_t side) {
     const auto& known = suspect.differences;
     const bool may_crash = known.empty() || known[0].difference.call.empty();
+    const auto linger =
+        may_crash ? settings_.options.duration("settle") : std::chrono::milliseconds();
     const std::string title = known.empty() ? "" : known[0].difference.shown[side];
     Outcome outcome;
     for (int tries = 0; tries == 0 || (tries < kTries && !outcome.unknown.empty()); ++tries) {
-      LeasedMachine machine = co_await lease_machine(context_, *sides_[side], title);
-      Result result = co_await machine.submit(request_for(suspect));
-      if (may_crash && result.ok()) {
-        Result later = co_await machine.wait(settings_.options.duration("settle"));
-        result = later.ok() ? std::move(result) : std::move(later);
-      }
-      outcome = outcome_of(Execution(std::move(result)));
+      auto running = run_alone(context_, *sides_[side], request_for(suspect), linger, title);
+      const Execution execution = co_await running;
+      outcome = outcome_of(execution);
     }
     co_return outcome;
   }

@@ -1,17 +1,19 @@
 // The workload that runs inputs again and again on every machine, and counts how they crash.
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "run.hpp"
 #include "sluice/json.hpp"
 #include "sluice/plugin.hpp"
 #include "sluice/queues/queue.hpp"
+#include "sluice/schemas.hpp"
 
 namespace sluice::crush {
 namespace {
 
 // In a row. More would not end otherwise.
 constexpr int kMaxInconclusiveRuns = 10;
+constexpr size_t kDisabledCallsShown = 5;
 
 class Crush final : public Source {
  public:
@@ -23,8 +25,7 @@ class Crush final : public Source {
       "files": {"type": "array", "required": true,
                 "items": {"type": "string", "format": "existing-path"},
                 "help": "Programs, logs, C files, static executables or crash folders"},
-      "descriptions": {"type": "array", "default": ["bundled"], "help": "Folders of descriptions",
-                       "items": {"type": "string", "format": "existing-path", "words": ["bundled"]}},
+      "descriptions": )" SLUICE_DESCRIPTIONS_SCHEMA R"(,
       "run_time": {"type": "string", "format": "duration", "default": "20s",
                    "help": "How long a run repeats its input on one freshly booted machine"},
       "linger": {"type": "string", "format": "duration", "default": "2s",
@@ -58,7 +59,7 @@ class Crush final : public Source {
     follow(leases_);
     for (const Input& input : settings_.inputs) {
       subjects_.push_back({&input, {.file = input.path}});
-      warn_of_disabled_calls(input);
+      note_disabled_calls(subjects_.back());
     }
     jobs_.spawn(start_runs());
   }
@@ -87,18 +88,24 @@ class Crush final : public Source {
     uint64_t begun() const { return tally.runs + running; }
   };
 
-  void warn_of_disabled_calls(const Input& input) const {
-    std::set<std::string> warned;
-    for (const auto& program : input.programs) {
-      for (size_t call = 0; call < program->size() && warned.size() < 5; ++call) {
-        const auto disabled =
-            report_.disabled_calls.find(std::string((*program)[call].syscall->name));
-        if (disabled != report_.disabled_calls.end() && warned.insert(disabled->first).second) {
-          context_.warn("{}: {} is not enabled here: {}", input.path, disabled->first,
-                        disabled->second);
+  // An input that mostly cannot work here, as when --module is forgotten, proves nothing.
+  void note_disabled_calls(Subject& subject) const {
+    std::map<std::string, std::string> reasons;
+    size_t calls = 0;
+    size_t disabled = 0;
+    for (const auto& program : subject.input->programs) {
+      for (size_t call = 0; call < program->size(); ++call, ++calls) {
+        const auto found = report_.disabled_calls.find(std::string((*program)[call].syscall->name));
+        if (found != report_.disabled_calls.end()) {
+          ++disabled;
+          if (reasons.insert(*found).second && reasons.size() <= kDisabledCallsShown) {
+            context_.warn("{}: {} is not enabled here: {}", subject.input->path, found->first,
+                          found->second);
+          }
         }
       }
     }
+    subject.tally.mostly_disabled = 2 * disabled > calls;
   }
 
   bool reached(const char* limit, uint64_t count) const {

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "sluice/crash_folder.hpp"
 #include "sluice/csource/csource.hpp"
 #include "sluice/file.hpp"
 #include "sluice/prog/load.hpp"
@@ -15,9 +16,10 @@ constexpr size_t kMaxInputSize = 64 << 20;
 constexpr size_t kRejectionsShown = 5;
 
 fs::path file_meant_by(const fs::path& path) {
-  for (const char* name : {"repro.prog", "repro.cprog", "log0"}) {
-    if (fs::is_directory(path) && fs::exists(path / name)) {
-      return path / name;
+  for (const fs::path& file : {path / crash_folder::kProgram, path / crash_folder::kCProgram,
+                               (path / crash_folder::kLog).concat("0")}) {
+    if (fs::exists(file)) {
+      return file;
     }
   }
   return path;
@@ -52,6 +54,17 @@ std::string compiled(const std::string& path) {
     return csource::compile(source);
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("{}: {}", path, error.what()));
+  }
+}
+
+// The agent runs a program in one process, so only its C can race against copies of itself.
+void compile_for_procs(Context& context, Input& input) {
+  if (input.programs.size() == 1 && input.options && input.options->procs > 1) {
+    try {
+      input.executable = csource::compile(csource::to_c(*input.programs.front(), *input.options));
+    } catch (const UsageError& error) {
+      context.warn("{}: it runs in one process only: {}", input.path, error.what());
+    }
   }
 }
 
@@ -90,6 +103,7 @@ Input read_input(Context& context, const prog::Target& target, const std::string
     input.executable = std::move(content);
   } else {
     read_programs(context, target, content, input);
+    compile_for_procs(context, input);
   }
   return input;
 }

@@ -14,7 +14,8 @@ struct Input {
   std::string path;
   std::vector<std::shared_ptr<const prog::Program>> programs;
   std::optional<csource::Options> options;  // From the comment at the top of a reproducer.
-  std::string executable;                   // If there are no programs.
+  // In place of programs; or, for a reproducer that needs several processes, besides its program.
+  std::string executable;
 };
 
 // A program, log, corpus.db, C file or static executable; a folder of programs; or a crash's

@@ -16,15 +16,19 @@ constexpr Duration kAnswerTime = 30s;
 }  // namespace
 
 Task<bool> Run::perform() {
-  co_await repeat();
+  if (!input_.programs.empty()) {
+    co_await repeat_programs();
+  }
+  if (!input_.executable.empty() && !hung_) {
+    co_await repeat_executable();
+  }
   const std::chrono::milliseconds linger = hung_ ? kHangReportTime : conditions_.linger;
   Task<Result> waiting = answer_to(machine_.wait(linger), linger + kAnswerTime);
   const Execution end(co_await waiting);
   tally_.undecided -= hung_ ? 1 : 0;
 
-  const std::optional<Crash> crash = crash_of(end);
-  if (crash && crash->bug) {
-    ++tally_.crashes[crash->title];
+  if (const std::optional<Crash> bug = bug_of(end)) {
+    ++tally_.crashes[bug->title];
   } else if (!end.ok() || !ran_) {
     ++tally_.inconclusive;
     tally_.reason = end.ok() ? refusal_ : end.result().reason();
@@ -35,27 +39,44 @@ Task<bool> Run::perform() {
 }
 
 // A log is played to its end at least once, however long that takes.
-Task<> Run::repeat() {
-  const Context& context = conditions_.context;
+Task<> Run::repeat_programs() {
+  Context& context = conditions_.context;
   const Duration deadline = context.now() + conditions_.run_time;
   const size_t length = input_.programs.size();
-  const size_t window = length == 0 ? 1 : length == 1 ? kProgramsInFlight : kLogProgramsInFlight;
+  const size_t window = length == 1 ? kProgramsInFlight : kLogProgramsInFlight;
   std::deque<Future<Result>> in_flight;
   bool going = true;
   for (size_t sent = 0; going || !in_flight.empty();) {
     if (going && in_flight.size() < window) {
-      in_flight.push_back(machine_.submit(request(sent++, deadline - context.now())));
+      const auto& program = input_.programs[sent++ % length];
+      in_flight.push_back(
+          machine_.submit(prog::program_request(context, program, options_for(*program))));
       continue;
     }
-    const Duration own_time = length == 0 ? conditions_.run_time : 0ms;
-    Task<Result> answering = answer_to(std::move(in_flight.front()), own_time + kAnswerTime);
+    Task<Result> answering = answer_to(std::move(in_flight.front()), kAnswerTime);
     const Execution execution(co_await answering);
     in_flight.pop_front();
     const bool sound = note(execution);
-    const bool due = sent < length || (ran_ && context.now() < deadline);
-    going = going && sound && due && !conditions_.enough();
+    going = going && sound && (sent < length || has_time(deadline)) && !conditions_.enough();
   }
 }
+
+Task<> Run::repeat_executable() {
+  Context& context = conditions_.context;
+  const Duration deadline = context.now() + conditions_.run_time;
+  for (bool going = true; going;) {
+    const Duration time = std::max<Duration>(deadline - context.now(), 5s);
+    const ExecOptions options{.collect = SLUICE_COLLECT_OUTPUT,
+                              .timeout_ms = static_cast<uint32_t>(time / 1ms)};
+    Request request = exec_request(context, SLUICE_EXEC_BINARY, input_.executable, options);
+    Task<Result> answering = answer_to(machine_.submit(std::move(request)), time + kAnswerTime);
+    const Execution execution(co_await answering);
+    going = note(execution) && has_time(deadline) && !conditions_.enough();
+  }
+}
+
+// What has only ever been refused is not repeated.
+bool Run::has_time(Duration deadline) const { return ran_ && conditions_.context.now() < deadline; }
 
 // While an answer is overdue the kernel may have hung, so the end of the command is no pass.
 Task<Result> Run::answer_to(Future<Result> request, Duration expected) {
@@ -65,17 +86,6 @@ Task<Result> Run::answer_to(Future<Result> request, Duration expected) {
   Result result = co_await request;
   tally_.undecided -= overdue;
   co_return result;
-}
-
-Request Run::request(size_t index, Duration left) const {
-  if (input_.programs.empty()) {
-    const ExecOptions options{
-        .collect = SLUICE_COLLECT_OUTPUT,
-        .timeout_ms = static_cast<uint32_t>(std::max<Duration>(left, 5s) / 1ms)};
-    return exec_request(conditions_.context, SLUICE_EXEC_BINARY, input_.executable, options);
-  }
-  const auto& program = input_.programs[index % input_.programs.size()];
-  return prog::program_request(conditions_.context, program, options_for(*program));
 }
 
 // A log runs as the fuzzer ran it; a single program, as a reproducer is verified.

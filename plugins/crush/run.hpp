@@ -28,9 +28,10 @@ class Run {
   Task<bool> perform();
 
  private:
-  Task<> repeat();
+  Task<> repeat_programs();
+  Task<> repeat_executable();
   Task<Result> answer_to(Future<Result> request, Duration expected);
-  Request request(size_t index, Duration left) const;
+  bool has_time(Duration deadline) const;
   ExecOptions options_for(const prog::Program& program) const;
   bool note(const Execution& execution);
 

@@ -22,6 +22,10 @@ std::string Tally::doubt() const {
     return fmt::format("it hangs, and the kernel may need {} s to report that; allow more time",
                        kHangReportTime.count());
   }
+  if (mostly_disabled) {
+    return "most of its calls are not enabled here; give the --kernel, --module and --sandbox of "
+           "the crash";
+  }
   if (given_up) {
     return "its runs keep being lost: " + reason;
   }

@@ -12,9 +12,10 @@ struct Tally {
   std::string file;
   uint64_t runs = 0;  // Those that crashed or stayed clean.
   std::map<std::string, uint64_t> crashes;
-  uint64_t inconclusive = 0;  // Runs that say nothing about the kernel.
-  std::string reason;         // Of the last of these.
-  bool given_up = false;      // After too many of these in a row.
+  uint64_t inconclusive = 0;     // Runs that say nothing about the kernel.
+  std::string reason;            // Of the last of these.
+  bool given_up = false;         // After too many of these in a row.
+  bool mostly_disabled = false;  // By the machine check: more than half of its calls.
   uint64_t executions = 0;
   uint64_t undecided = 0;  // Runs in which a program hangs, and the kernel has not yet said so.
 

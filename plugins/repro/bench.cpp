@@ -83,45 +83,49 @@ Task<Outcome> Bench::trial(Requests requests, Patience patience, Rigour rigour) 
     ++boots_;
   }
   ++trials_;
-  std::vector<Future<Result>> results;
-  for (Request& request : requests()) {
-    results.push_back(machine->submit(std::move(request)));
-  }
-
-  Outcome outcome;
-  bool ran = false;
-  bool hung = false;
-  std::string refusal;
-  for (size_t index = 0; index < results.size() && !outcome.last; ++index) {
-    Future<Result> pending = by_deadline(std::move(results[index]));
-    const Result result = co_await pending;
-    hung = hung || result.status == Status::hung;
-    refusal = result.status == Status::failed ? result.reason()
-                                              : csource::set_up_failure(Execution(result));
-    ran = ran || refusal.empty();
-    if (result.status == Status::crashed || (hung && seeks_hung_task())) {
-      outcome.last = index;
-    }
-  }
-  if (hung && seeks_hung_task() && rigour != Rigour::proof) {
+  const Task<Course> playing = play(*machine, requests());
+  const Course course = co_await playing;
+  Outcome outcome{.last = course.last};
+  if (course.hung && seeks_hung_task() && rigour != Rigour::proof) {
     outcome.hit = true;
     co_return outcome;
   }
-  const bool reportable = hung && (title_.empty() || seeks_hung_task());
+  const bool reportable = course.hung && (title_.empty() || seeks_hung_task());
   Future<Result> waiting =
       by_deadline(machine->wait(reportable ? kHangReportTime : patience.linger));
   const Execution end(co_await waiting);
   outcome.crash = crash_of(end);
-  if (!end.ok() && !(outcome.crash && outcome.crash->bug)) {
+  if (!end.ok() && !bug_of(end)) {
     outcome.spoilt = end.result().reason();
-  } else if (!ran) {
-    outcome.spoilt = refusal;
+  } else if (!course.ran) {
+    outcome.spoilt = course.refusal;
   }
-  if (end.ok() && !hung && rigour == Rigour::quick) {
+  if (end.ok() && !course.hung && rigour == Rigour::quick) {
     survivor_ = std::move(machine);
   }
   judge(outcome, fresh);
   co_return outcome;
+}
+
+Task<Bench::Course> Bench::play(LeasedMachine& machine, std::vector<Request> requests) {
+  std::vector<Future<Result>> results;
+  results.reserve(requests.size());
+  for (Request& request : requests) {
+    results.push_back(machine.submit(std::move(request)));
+  }
+  Course course;
+  for (size_t index = 0; index < results.size() && !course.last; ++index) {
+    Future<Result> pending = by_deadline(std::move(results[index]));
+    const Result result = co_await pending;
+    course.hung = course.hung || result.status == Status::hung;
+    course.refusal = result.status == Status::failed ? result.reason()
+                                                     : csource::set_up_failure(Execution(result));
+    course.ran = course.ran || course.refusal.empty();
+    if (result.status == Status::crashed || (course.hung && seeks_hung_task())) {
+      course.last = index;
+    }
+  }
+  co_return course;
 }
 
 Future<Result> Bench::by_deadline(Future<Result> future) {

@@ -49,8 +49,17 @@ class Bench {
  private:
   using Requests = std::function<std::vector<Request>()>;
 
+  // How the requests of a trial went.
+  struct Course {
+    bool ran = false;  // At least one was not refused.
+    bool hung = false;
+    std::string refusal;
+    std::optional<size_t> last;
+  };
+
   Task<Outcome> run_until_conclusive(Requests requests, Patience patience, Rigour rigour);
   Task<Outcome> trial(Requests requests, Patience patience, Rigour rigour);
+  Task<Course> play(LeasedMachine& machine, std::vector<Request> requests);
   Future<Result> by_deadline(Future<Result> future);
   void judge(Outcome& outcome, bool fresh);
 

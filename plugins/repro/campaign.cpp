@@ -8,6 +8,7 @@
 #include "sluice/ask.hpp"
 #include "sluice/plugin.hpp"
 #include "sluice/queues/queue.hpp"
+#include "sluice/schemas.hpp"
 
 namespace sluice::repro {
 namespace {
@@ -22,8 +23,7 @@ class Campaign final : public Source {
                           "help": "Where crashes are filed"}},
     "options": {
       "enabled": {"type": "boolean", "default": true, "help": "If not, it does nothing"},
-      "descriptions": {"type": "array", "default": ["bundled"], "help": "Folders of descriptions",
-                       "items": {"type": "string", "format": "existing-path", "words": ["bundled"]}},
+      "descriptions": )" SLUICE_DESCRIPTIONS_SCHEMA R"(,
       "deadline": {"type": "string", "format": "duration", "default": "20m",
                    "help": "For one attempt on one crash"},
       "attempts": {"type": "integer", "minimum": 1, "default": 3,

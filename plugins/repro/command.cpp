@@ -1,9 +1,10 @@
 // The workload that reproduces one crash, and ends.
 #include "components.hpp"
 #include "reproduction.hpp"
-#include "sluice/json.hpp"
+#include "sluice/ask.hpp"
 #include "sluice/plugin.hpp"
 #include "sluice/queues/queue.hpp"
+#include "sluice/schemas.hpp"
 
 namespace sluice::repro {
 namespace {
@@ -18,8 +19,7 @@ class Command final : public Source {
     "options": {
       "crash": {"type": "string", "format": "existing-path", "required": true,
                 "help": "A crash's folder, or a log"},
-      "descriptions": {"type": "array", "default": ["bundled"], "help": "Folders of descriptions",
-                       "items": {"type": "string", "format": "existing-path", "words": ["bundled"]}},
+      "descriptions": )" SLUICE_DESCRIPTIONS_SCHEMA R"(,
       "deadline": {"type": "string", "format": "duration", "default": "1h",
                    "help": "The best result so far is verified and kept within this time"},
       "runs": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 3,
@@ -87,13 +87,9 @@ class Command final : public Source {
 
   // Titles a bare log, and picks up the work on it that the workdir has.
   Task<> identify(Evidence& evidence) {
-    Request question = context_.request(SLUICE_CRASH_READ, Data::of_text(evidence.log));
-    Future<Result> reading = submit(context_, context_.executor("crashes"), std::move(question));
-    const Result answer = co_await reading;
-    if (!answer.ok()) {
-      throw std::runtime_error(fmt::format("the log cannot be read: {}", answer.reason()));
-    }
-    const auto crash = from_json<Crash>(answer.data.text());
+    auto reading =
+        ask<Crash>(context_, context_.executor("crashes"), SLUICE_CRASH_READ, evidence.log);
+    const Crash crash = co_await reading;
     evidence.title = crash.title;
     if (!crash.title.empty() && evidence.earlier.folder.empty()) {
       Future<Progress> resuming = workshop_.worker.run(

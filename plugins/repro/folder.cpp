@@ -5,6 +5,7 @@
 
 #include "sluice/file.hpp"
 #include "sluice/prog/load.hpp"
+#include "sluice/task_names.hpp"
 
 namespace sluice::repro {
 namespace {
@@ -25,22 +26,14 @@ std::string_view after(std::string_view text, std::string_view key) {
   return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
-// Sluice and syzkaller both end the name of a program's task with a dot and the program's id.
-int id_in_report(std::string_view log) {
-  const std::string_view line = after(log, " Comm: ");
-  const std::string task(line.substr(0, line.find(' ')));
-  const size_t dot = task.rfind('.');
-  return dot == std::string::npos ? -1 : std::atoi(task.c_str() + dot + 1);
-}
-
 void read_log(const prog::Target& target, const fs::path& path, Evidence& evidence) {
   evidence.log = read_text_file(path, kMaxLogSize);
-  const int id = id_in_report(evidence.log);
+  const std::vector<uint64_t> named = programs_named_in(after(evidence.log, " Comm: "));
   for (prog::LogEntry& entry : prog::parse_log(target, evidence.log)) {
     if (entry.program.empty()) {
       continue;
     }
-    if (id >= 0 && entry.id == id) {
+    if (!named.empty() && std::cmp_equal(entry.id, named.front())) {
       evidence.named = evidence.programs.size();
     }
     evidence.programs.push_back(std::move(entry.program));
@@ -50,7 +43,7 @@ void read_log(const prog::Target& target, const fs::path& path, Evidence& eviden
 std::vector<fs::path> logs_in(const fs::path& folder) {
   std::vector<fs::path> logs;
   for (const fs::path& path : fs::directory_iterator(folder)) {
-    if (path.filename().string().starts_with("log")) {
+    if (path.filename().string().starts_with(crash_folder::kLog)) {
       logs.push_back(path);
     }
   }
@@ -59,7 +52,8 @@ std::vector<fs::path> logs_in(const fs::path& folder) {
 }
 
 std::optional<Candidate> read_saved(const prog::Target& target, const fs::path& folder) {
-  const fs::path path = folder / (fs::exists(folder / kPartialFile) ? kPartialFile : kProgramFile);
+  const fs::path path =
+      folder / (fs::exists(folder / kPartialFile) ? kPartialFile : crash_folder::kProgram);
   if (!fs::exists(path)) {
     return std::nullopt;
   }
@@ -85,7 +79,7 @@ std::string Standing::to_text() const {
 Standing read_standing(const std::string& folder) {
   const std::string stats = text_if_present(fs::path(folder) / kStatsFile);
   if (!stats.starts_with("status: ") || after(stats, "status: ") == Standing::kReproduced) {
-    return {fs::exists(fs::path(folder) / kProgramFile) ? Standing::kReproduced : ""};
+    return {fs::exists(fs::path(folder) / crash_folder::kProgram) ? Standing::kReproduced : ""};
   }
   return {std::string(after(stats, "status: ")),
           std::clamp(std::atoi(std::string(after(stats, "attempts: ")).c_str()), 0, 1 << 20)};
@@ -101,8 +95,8 @@ Evidence read_evidence(const prog::Target& target, const std::string& path) {
   const bool whole = fs::is_directory(path);
   const fs::path folder = whole ? fs::path(path) : fs::path(path).parent_path();
   Evidence evidence;
-  if (whole || fs::exists(folder / "description")) {
-    evidence.title = after(text_if_present(folder / "description"), "");
+  if (whole || fs::exists(folder / crash_folder::kTitle)) {
+    evidence.title = after(text_if_present(folder / crash_folder::kTitle), "");
     evidence.earlier = read_progress(target, folder);
   }
   const std::vector<fs::path> logs = whole ? logs_in(folder) : std::vector<fs::path>{path};

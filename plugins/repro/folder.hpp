@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "candidate.hpp"
+#include "sluice/crash_folder.hpp"
 
 namespace sluice::repro {
 
-inline constexpr const char* kProgramFile = "repro.prog";
-inline constexpr const char* kCFile = "repro.cprog";
+// Besides those of crash_folder.hpp.
 inline constexpr const char* kLogFile = "repro.log";
 inline constexpr const char* kReportFile = "repro.report";
 inline constexpr const char* kStatsFile = "repro.stats";

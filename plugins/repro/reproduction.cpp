@@ -66,9 +66,9 @@ std::string Findings::reliability() const {
     return score.hits > 0 ? fmt::format("crashed {} of {} fresh boots", score.hits, score.runs)
                           : otherwise;
   };
-  return fmt::format("{} {}; {} {}", kProgramFile,
-                     words(program_score, "crashed a fresh boot once"),
-                     c_score.hits > 0 ? kCFile : "there is", words(c_score, "no C reproducer"));
+  return fmt::format(
+      "{} {}; {} {}", crash_folder::kProgram, words(program_score, "crashed a fresh boot once"),
+      c_score.hits > 0 ? crash_folder::kCProgram : "there is", words(c_score, "no C reproducer"));
 }
 
 Reproduction::Reproduction(Workshop& workshop, Evidence evidence, bool file_first)
@@ -187,7 +187,7 @@ Task<bool> Reproduction::try_c(Candidate candidate) {
   if (!first.hit) {
     co_return false;
   }
-  trail_.save(kCFile, fmt::format("// {}\n{}", bench_.title(), source));
+  trail_.save(crash_folder::kCProgram, fmt::format("// {}\n{}", bench_.title(), source));
   c_score_ = {1, 1};
   Task<> counting = count_hits(trial, c_score_);
   co_await counting;

@@ -45,7 +45,7 @@ void Trail::save_best(const Outcome& outcome) {
     save(kPartialFile, to_text(best_));
     return;
   }
-  save(kProgramFile, to_text(best_));
+  save(crash_folder::kProgram, to_text(best_));
   save(kReportFile, outcome.crash->report);
   save(kLogFile, fmt::format("{}{}\n{}", best_.programs.size() == 1 ? "executing program 0:\n" : "",
                              to_text(best_), outcome.crash->report));

@@ -1,8 +1,9 @@
 #include "judge.hpp"
-#include "sluice/error_name.hpp"
 
 #include <algorithm>
 #include <array>
+
+#include "sluice/error_name.hpp"
 
 namespace sluice::runtest {
 namespace {

@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-#include <boost/json/array.hpp>
-#include <boost/json/object.hpp>
-#include <boost/json/serialize.hpp>
-#include <boost/json/value.hpp>
+#include <boost/json.hpp>
+
+#include "sluice/printable.hpp"
 
 namespace sluice::runtest {
 namespace {
@@ -16,26 +14,9 @@ size_t count_with(std::span<const TestResult> results, std::string_view status) 
   return std::ranges::count(results, status, &TestResult::status);
 }
 
-// Names come from the user and reasons from the guest. Control characters, and bytes that do not
-// have the shape of UTF-8, become '?'.
-std::string legible(std::string_view text) {
-  std::string out;
-  while (!text.empty()) {
-    const auto first = static_cast<uint8_t>(text[0]);
-    const size_t size = std::max(1, std::countl_one(first));
-    const auto continues = [](uint8_t byte) { return std::countl_one(byte) == 1; };
-    const bool good = first < 0x80 ? first >= ' ' || first == '\n'
-                                   : first >= 0xc2 && first <= 0xf4 && size <= text.size() &&
-                                         std::ranges::all_of(text.substr(1, size - 1), continues);
-    out += good ? text.substr(0, size) : "?";
-    text.remove_prefix(good ? size : 1);
-  }
-  return out;
-}
-
 std::string xml_text(std::string_view text) {
   std::string out;
-  for (const char c : legible(text)) {
+  for (const char c : printable(text)) {
     const bool special = std::string_view("<>&\"").find(c) != std::string_view::npos;
     out += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
   }
@@ -68,11 +49,11 @@ std::string TestResult::details() const {
 
 std::string result_text(const TestResult& result) {
   if (result.status() == "ok") {
-    return legible(fmt::format("ok    {} ({} variants)\n", result.name, result.variants));
+    return printable(fmt::format("ok    {} ({} variants)\n", result.name, result.variants));
   }
-  return legible(result.status() == "skip"
-                     ? fmt::format("skip  {}: {}\n", result.name, result.details())
-                     : fmt::format("FAIL  {}\n{}", result.name, result.details()));
+  return printable(result.status() == "skip"
+                       ? fmt::format("skip  {}: {}\n", result.name, result.details())
+                       : fmt::format("FAIL  {}\n{}", result.name, result.details()));
 }
 
 std::string totals_text(std::span<const TestResult> results) {
@@ -83,9 +64,9 @@ std::string totals_text(std::span<const TestResult> results) {
 std::string results_json(std::span<const TestResult> results) {
   boost::json::array list;
   for (const TestResult& result : results) {
-    boost::json::object entry{{"name", legible(result.name)}, {"status", result.status()}};
+    boost::json::object entry{{"name", printable(result.name)}, {"status", result.status()}};
     if (result.status() != "ok") {
-      entry["reason"] = legible(result.details());
+      entry["reason"] = printable(result.details());
     }
     list.push_back(std::move(entry));
   }

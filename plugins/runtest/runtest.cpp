@@ -1,6 +1,5 @@
 // The workload of `sluice test`.
 #include <algorithm>
-
 #include <filesystem>
 
 #include "sluice/csource/csource.hpp"
@@ -10,6 +9,7 @@
 #include "sluice/plugin.hpp"
 #include "sluice/prog/encode.hpp"
 #include "sluice/queues/queue.hpp"
+#include "sluice/schemas.hpp"
 #include "sluice/worker.hpp"
 #include "trial.hpp"
 
@@ -17,6 +17,8 @@ namespace sluice::runtest {
 namespace {
 
 constexpr size_t kTestsPerExecutable = 32;
+// Without it, a test whose crash comes a moment after its last call would pass.
+constexpr std::chrono::seconds kLinger(1);
 
 class RunTest final : public Source {
  public:
@@ -29,10 +31,7 @@ class RunTest final : public Source {
         "type": "array", "items": {"type": "string", "format": "existing-path"}, "required": true,
         "help": "Tests, and folders of them"
       },
-      "descriptions": {
-        "type": "array", "items": {"type": "string", "format": "existing-path", "words": ["bundled"]},
-        "help": "Folders of descriptions; 'bundled' names the bundled set"
-      },
+      "descriptions": )" SLUICE_DESCRIPTIONS_SCHEMA R"(,
       "all_sandboxes": {
         "type": "boolean", "default": false,
         "help": "Use every sandbox that works, not only the one of the machine check"
@@ -214,8 +213,8 @@ class RunTest final : public Source {
   Task<Execution> execute(MakeRequest make, bool confirm) {
     Result result = co_await submit(context_, queue_, make());
     if (confirm && result.status == Status::crashed) {
-      LeasedMachine machine = co_await lease_machine(context_, queue_);
-      result = co_await machine.submit(make());
+      const Task<Execution> again = run_alone(context_, queue_, make(), kLinger);
+      co_return co_await again;
     }
     co_return Execution(std::move(result));
   }
@@ -223,8 +222,7 @@ class RunTest final : public Source {
   // Whether there are results to judge. If not, the test goes no further.
   bool ran(Trial& trial, const Variant& variant, const Execution& execution) {
     const std::string_view reason = execution.result().reason();
-    const std::optional<Crash> crash = crash_of(execution);
-    if ((crash && crash->bug) || execution.status() == Status::hung) {
+    if (bug_of(execution) || execution.status() == Status::hung) {
       const char* what = execution.status() == Status::hung ? "it hung" : "its machine died";
       trial.result.add(variant.name(), fmt::format("{}: {}: {}\n", trial.test.path, what, reason));
       trial.stopped = true;

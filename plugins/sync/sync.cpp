@@ -9,6 +9,7 @@
 #include "sluice/ask.hpp"
 #include "sluice/corpus/kinds.hpp"
 #include "sluice/crash.hpp"
+#include "sluice/crash_folder.hpp"
 #include "sluice/digest.hpp"
 #include "sluice/file.hpp"
 #include "sluice/plugin.hpp"
@@ -213,9 +214,11 @@ class Sync {
     const fs::path folder = settings_.folder / "crashes" / sha1_hex(notice.title);
     if (notice.kind == "crash") {
       context_.info("{} has met: {} ({})", notice.host, notice.title, folder.string());
-      save(folder / "description", notice.title + "\n");
-    } else if (notice.kind == "reproducer" || notice.kind == "c_reproducer") {
-      save(folder / (notice.kind == "reproducer" ? "repro.prog" : "repro.cprog"), notice.text);
+      save(folder / crash_folder::kTitle, notice.title + "\n");
+    } else if (notice.kind == "reproducer") {
+      save(folder / crash_folder::kProgram, notice.text);
+    } else if (notice.kind == "c_reproducer") {
+      save(folder / crash_folder::kCProgram, notice.text);
     }
   }
 

@@ -4,11 +4,11 @@
 #include "history.hpp"
 #include "metrics.hpp"
 #include "server.hpp"
+#include "sluice/ask.hpp"
 #include "sluice/corpus/kinds.hpp"
 #include "sluice/cover.hpp"
 #include "sluice/crash.hpp"
 #include "sluice/file.hpp"
-#include "sluice/json.hpp"
 #include "sluice/machines.hpp"
 #include "sluice/plugin.hpp"
 
@@ -125,12 +125,7 @@ class Web {
       throw std::runtime_error(
           fmt::format("This pipeline does not link the dashboard's '{}'.", link));
     }
-    Request request = context_.request(kind, Data::of_text(std::move(payload)));
-    const Result result = co_await submit(context_, context_.executor(link), std::move(request));
-    if (!result.ok()) {
-      throw std::runtime_error(std::string(result.reason()));
-    }
-    co_return std::string(result.data.text());
+    return ask_text(context_, context_.executor(link), kind, std::move(payload));
   }
 
   Task<> keep_history() {

@@ -27,5 +27,23 @@ TEST(WorkloadSuite, PassesEveryBundledWorkload) {
   }
 }
 
+// compare has no Source but its sides, so the suite watches one of these.
+TEST(WorkloadSuite, PassesCompare) {
+  const TempDir folder;
+  for (int program = 0; program < 40; ++program) {
+    folder.write("programs/" + std::to_string(program), "getpid()\n");
+  }
+  folder.write("watched.json", R"({"include": ["compare.json"],
+    "parameters": {"kernel": {"required": false}},
+    "components": {
+      "vm-a": {"type": "vm-sim"}, "vm-b": {"type": "vm-sim"}, "budget-a": {"source": "suite"},
+      "suite": {"type": "conformance/workload", "subject": "side-a", "requests": 40}}})");
+  const Finished suite = run_sluice({"run", "watched.json", "programs", "--descriptions",
+                                     source_dir() / "tests/checker/descriptions"},
+                                    folder.path());
+  EXPECT_THAT(suite.out, ::testing::HasSubstr("ok   it goes on or ends")) << suite;
+  EXPECT_THAT(suite.out, ::testing::Not(::testing::HasSubstr("FAIL"))) << suite;
+}
+
 }  // namespace
 }  // namespace sluice::testing

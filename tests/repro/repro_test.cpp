@@ -182,6 +182,14 @@ TEST_F(Simulated, ATestThatLosesItsVmmIsNoFailureAndLeavesNoOldResults) {
   EXPECT_THAT(read_file(junit, 1 << 20), HasSubstr("before the tests began"));
 }
 
+TEST_F(Simulated, ATestWhoseCrashComesLateOnItsOwnMachineFails) {
+  folder.write("boom", marks({"BOOM"}));
+  sluice("test", R"({"what": "crash", "when": ["BOOM"], "times": 1},
+                    {"what": "crash", "when": ["BOOM"], "delay": "20ms"})",
+         {"boom", "--no-compiled", "--set", "retry.crashes=0"});
+  EXPECT_EQ(summary.at("tests").at(0).at("status"), "fail");
+}
+
 TEST_F(Simulated, CrushIsInconclusiveOnceItGivesUp) {
   folder.write("rest", marks({"BOOM"}));
   // One machine completes a run while the other loses ten.
@@ -226,6 +234,23 @@ TEST_F(Simulated, RetestNeverPassesARunThatSaysNothing) {
       R"({"what": "unkillable", "when": ["BOOM"], "times": 1}, {"what": "lost_result", "when": ["BOOM", "BOOM"]})",
       {crash, "--duration", "500ms"});
   EXPECT_EQ(finished.exit_code, 3);
+}
+
+TEST_F(Simulated, RetestDoesNotPassAReproducerWhoseCallsAreDisabled) {
+  folder.write("calls/other.txt", "getuid()\n");
+  folder.write("calls/other.txt.const", "arches = amd64\n__NR_getuid = 102\n");
+  folder.write("boom", marks({"BOOM"}));
+  sluice("retest", "",
+         {"boom", "--disable", "mark", "--executions", "1", "--set", "workload.linger=0s"});
+  EXPECT_EQ(finished.exit_code, 3);
+  EXPECT_THAT(finished.err, HasSubstr("most of its calls are not enabled"));
+}
+
+TEST_F(Simulated, RetestRunsAReproducerWithProcsAsCToo) {
+  folder.write("race", "# {\"procs\":2,\"sandbox\":\"none\"}\n" + marks({"BOOM"}));
+  sluice("retest", R"({"what": "crash", "when": ["ELF"]})",
+         {"race", "--runs", "1", "--run-time", "10ms"});
+  EXPECT_EQ(finished.exit_code, 1);
 }
 
 TEST_F(Simulated, RetestRefusesAnExecutableThatCannotStartInAGuest) {

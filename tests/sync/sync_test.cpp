@@ -1,6 +1,5 @@
 // Hosts with simulated machines, around a real redis-server on loopback.
 #include <gmock/gmock.h>
-#include <netinet/in.h>
 
 #include <csignal>
 #include <functional>
@@ -10,6 +9,7 @@
 #include "sluice/corpus/store.hpp"
 #include "sluice/digest.hpp"
 #include "sluice/error.hpp"
+#include "tests/support/port.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/simulated.hpp"
 
@@ -17,16 +17,6 @@ namespace sluice::testing {
 namespace {
 
 using ::testing::HasSubstr;
-
-std::string unused_port() {
-  const Descriptor probe(socket(AF_INET, SOCK_STREAM, 0));
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof(address);
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  EXPECT_EQ(bind(probe.get(), generic, size), 0);
-  getsockname(probe.get(), generic, &size);
-  return std::to_string(ntohs(address.sin_port));
-}
 
 bool eventually(const std::function<bool()>& condition) {
   for (int tries = 0; tries < 1200 && !condition(); ++tries) {
@@ -85,7 +75,7 @@ class Sharing : public ::testing::Test {
   TempDir folder_;
   TempDir first_;
   TempDir second_;
-  std::string port_ = unused_port();
+  std::string port_ = std::to_string(ReservedPort().number());
   std::optional<Process> redis_;
 };
 
