@@ -121,6 +121,19 @@ TEST_F(Sharing, AHostResumesFromItsPosition) {
   EXPECT_THAT(after.err(), ::testing::Not(HasSubstr("old news")));
 }
 
+TEST_F(Sharing, OpensAStoredPositionOfFormat1) {
+  start_redis();
+  for (const auto& [id, title] :
+       {std::pair{"1798892565315-9", "old news"}, {"1798892565316-0", "fresh news"}}) {
+    redis({"XADD", "sluice:default", id, "kind", "crash", "title", title, "host", "other"});
+  }
+  first_.write("work/sync/" + sha1_hex("127.0.0.1:" + port_ + "\nsluice:default") + ".json",
+               read_file(source_dir() / "tests/sync/position-1.json", 1 << 10));
+  const Process resumed(host(first_));
+  ASSERT_TRUE(resumed.await_err("fresh news")) << resumed.err();
+  EXPECT_THAT(resumed.err(), ::testing::Not(HasSubstr("old news")));
+}
+
 TEST_F(Sharing, AWrongPasswordIsAnErrorThatDoesNotShowIt) {
   start_redis();
   const Finished sluice = run(host(first_, {}, "open barley"));
