@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "shrinker.hpp"
-#include "sluice/prog/simplify.hpp"
+#include "simplifier.hpp"
 #include "sluice/prog/walk.hpp"
 #include "stages.hpp"
 
@@ -81,7 +81,7 @@ Task<> drop_calls(Trail& trail, Rigour rigour) {
 }
 
 Task<> simplify_call(Trail& trail, size_t index, size_t call, Rigour rigour) {
-  prog::Simplifier steps(trail.best().programs[index], call, prog::Simplify::everything);
+  Simplifier steps(trail.best().programs[index], call);
   while (const prog::Program* simpler = steps.next()) {
     Candidate candidate = trail.best();
     candidate.programs[index] = *simpler;

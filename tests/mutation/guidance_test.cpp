@@ -4,9 +4,9 @@
 
 #include "plugins/fuzzer/mutation/hints.hpp"
 #include "plugins/fuzzer/mutation/mutator.hpp"
+#include "plugins/repro/simplifier.hpp"
 #include "sluice/error.hpp"
 #include "sluice/prog/edit.hpp"
-#include "sluice/prog/simplify.hpp"
 #include "sluice/prog/text.hpp"
 
 namespace sluice::mutation {
@@ -197,7 +197,7 @@ TEST_F(Guidance, SimplifyingKeepsOnlyWhatMatters) {
   const Program seed = parse(
       "r0 = dial$bell()\n"
       "tune$list(r0, &(0x7f0000000000)={0x5, [0x1, 0x2, 0x2a, 0x4, 0x5]}, 0xe) (async)");
-  prog::Simplifier steps(seed, 1, prog::Simplify::everything);
+  repro::Simplifier steps(seed, 1);
   while (const Program* candidate = steps.next()) {
     if (prog::to_text(*candidate).find("0x2a") != std::string::npos &&
         ((*candidate)[1].args[2].value & 4) != 0) {
@@ -207,7 +207,7 @@ TEST_F(Guidance, SimplifyingKeepsOnlyWhatMatters) {
   EXPECT_EQ(prog::to_text(steps.best()),
             "dial$bell()\ntune$list(0xffffffffffffffff, &(0x7f0000000000)={0x1, [0x2a]}, 0x4)\n");
   const Program whole = parse("tune$whole(0x3, &(0x7f0000000000)={0x2, [0x1, 0x2]})");
-  EXPECT_EQ(prog::Simplifier(whole, 0, prog::Simplify::everything).next(), nullptr);
+  EXPECT_EQ(repro::Simplifier(whole, 0).next(), nullptr);
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 
 #include "plugins/fuzzer/mutation/hints.hpp"
 #include "plugins/fuzzer/mutation/mutator.hpp"
+#include "plugins/repro/simplifier.hpp"
 #include "sluice/prog/edit.hpp"
 #include "sluice/prog/encode.hpp"
-#include "sluice/prog/simplify.hpp"
 #include "sluice/prog/text.hpp"
 #include "sluice/prog/walk.hpp"
 #include "tests/support/places.hpp"
@@ -82,7 +82,7 @@ void check_followers(HintPlanner& planner, Random& random, const Program& progra
     apply(hint, hinted);
     ASSERT_NO_FATAL_FAILURE(expect_sound(hinted, "a hint"));
   }
-  prog::Simplifier steps(program, call, prog::Simplify::everything);
+  repro::Simplifier steps(program, call);
   for (int left = 60; left > 0 && steps.next() != nullptr; --left) {
     if (random.one_in(3)) {
       steps.accept();
