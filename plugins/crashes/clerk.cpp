@@ -4,7 +4,6 @@
 #include <system_error>
 
 #include "sluice/printable.hpp"
-#include "title.hpp"
 
 namespace sluice::crashes {
 namespace {
@@ -108,7 +107,7 @@ Crash Clerk::file(Incident incident) {
   if (!crash.bug) {
     const char* why = class_named(crash.failure).bug ? "suppressed" : "not a kernel bug";
     context_.info("machine {}: {} ({}){}{}; see {}", incident.machine, crash.title, why,
-                  incident.detail.empty() ? "" : ": ", printable(incident.detail), crash.log);
+                  incident.detail.empty() ? "" : ": ", printable_line(incident.detail), crash.log);
   } else if (crash.count == 1) {
     context_.warn("machine {}: {}{}; saved in {}", incident.machine, crash.title,
                   crash.corrupted ? " (corrupted report)" : "", crash.dir);
@@ -138,7 +137,9 @@ void Clerk::store(Crash& crash, const Incident& incident) {
   } catch (const std::system_error& error) {
     context_.warn("not saved: {}\n{}", crash.title, crash.report);
     throw std::runtime_error(
-        fmt::format("{}; make room on that disk, or give another --workdir", error.what()));
+        fmt::format("{}; all that was saved before is intact: make room on that disk, or give "
+                    "another --workdir",
+                    error.what()));
   }
   if (crash.bug) {
     std::ranges::find(bugs_, crash.title, &Crash::title)->dir = crash.dir;

@@ -4,7 +4,7 @@
 
 #include "clerk.hpp"
 #include "factories.hpp"
-#include "sluice/json.hpp"
+#include "sluice/ask.hpp"
 #include "sluice/plugin.hpp"
 #include "sluice/worker.hpp"
 
@@ -13,11 +13,6 @@ namespace {
 
 // A listener that falls further behind than this misses crashes.
 constexpr size_t kRemembered = 64;
-
-template <class T>
-Result json_result(const T& value) {
-  return Result::success(Data::of_text(to_json(value)));
-}
 
 class Crashes final : public Executor {
  public:

@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <span>
 
+#include "sluice/crash_folder.hpp"
 #include "sluice/digest.hpp"
 #include "sluice/error.hpp"
 
@@ -18,6 +20,8 @@ namespace fs = std::filesystem;
 constexpr uint64_t kFormat = 1;
 constexpr size_t kLargestFile = 16 << 20;
 constexpr const char* kFormatFile = "crashes.format";
+constexpr const char* kCountFile = "count";
+constexpr const char* kReport = "report";
 constexpr const char* kDraftFolder = ".crash.new";
 constexpr const char* kOverflowTitle = "crashes beyond the limit on titles";
 
@@ -38,27 +42,30 @@ std::vector<fs::path> entries(const fs::path& folder) {
   return {fs::directory_iterator(folder, absent), {}};
 }
 
-fs::path numbered(const fs::path& folder, std::string_view name, size_t slot) {
-  return folder / fmt::format("{}{}", name, slot);
-}
+std::string numbered(std::string_view name, size_t slot) { return fmt::format("{}{}", name, slot); }
 
 // When each of log0, log1, ... was written.
 std::vector<fs::file_time_type> log_times(const fs::path& folder) {
   std::vector<fs::file_time_type> times;
-  while (fs::exists(numbered(folder, "log", times.size()))) {
-    times.push_back(fs::last_write_time(numbered(folder, "log", times.size())));
+  for (;;) {
+    std::error_code absent;
+    const auto time =
+        fs::last_write_time(folder / numbered(crash_folder::kLog, times.size()), absent);
+    if (absent) {
+      return times;
+    }
+    times.push_back(time);
   }
-  return times;
 }
 
 // syzkaller's folders have no count.
 uint64_t occurrences(const fs::path& folder, size_t logs) {
-  return std::max<uint64_t>(number_in(folder / "count"), logs);
+  return std::max<uint64_t>(number_in(folder / kCountFile), logs);
 }
 
 StoredCrash describe(const fs::path& folder, const CrashQuery& query) {
   StoredCrash crash{.id = folder.filename(), .dir = folder};
-  crash.title = content_or_nothing(folder / "description");
+  crash.title = content_or_nothing(folder / crash_folder::kTitle);
   crash.title.erase(std::min(crash.title.find('\n'), crash.title.size()));
   const auto times = log_times(folder);
   const size_t latest = std::ranges::max_element(times) - times.begin();
@@ -67,16 +74,60 @@ StoredCrash describe(const fs::path& folder, const CrashQuery& query) {
     const auto when = std::chrono::file_clock::to_sys(times[latest]).time_since_epoch();
     crash.last_seen = std::chrono::duration_cast<std::chrono::seconds>(when).count();
   }
-  crash.has_program = fs::exists(folder / "repro.prog");
-  crash.has_c_program = fs::exists(folder / "repro.cprog");
+  crash.has_program = fs::exists(folder / crash_folder::kProgram);
+  crash.has_c_program = fs::exists(folder / crash_folder::kCProgram);
   if (!query.id.empty()) {
-    crash.report = content_or_nothing(numbered(folder, "report", latest));
-    crash.log = content_or_nothing(numbered(folder, "log", latest));
-    crash.program = content_or_nothing(folder / "repro.prog");
-    crash.c_program = content_or_nothing(folder / "repro.cprog");
+    crash.report = content_or_nothing(folder / numbered(kReport, latest));
+    crash.log = content_or_nothing(folder / numbered(crash_folder::kLog, latest));
+    crash.program = content_or_nothing(folder / crash_folder::kProgram);
+    crash.c_program = content_or_nothing(folder / crash_folder::kCProgram);
   }
   return crash;
 }
+
+struct File {
+  std::string name;
+  std::string content;  // Empty: there is to be no such file.
+};
+
+// A folder in which all is written before anything is replaced, so a full disk changes nothing.
+class Draft {
+ public:
+  explicit Draft(fs::path path) : path_(std::move(path)) { fs::create_directory(path_); }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  void write(std::span<const File> files) const {
+    for (const File& file : files) {
+      if (!file.content.empty()) {
+        write_file(path_ / file.name, file.content);
+      }
+    }
+  }
+
+  // A new folder appears whole or not at all.
+  void publish(std::span<const File> files, const fs::path& target) const {
+    if (!fs::exists(target)) {
+      fs::create_directories(target.parent_path());
+      fs::rename(path_, target);
+      return;
+    }
+    for (const File& file : files) {
+      if (file.content.empty()) {
+        fs::remove(target / file.name);
+      } else {
+        fs::rename(path_ / file.name, target / file.name);
+      }
+    }
+  }
+
+ private:
+  fs::path path_;
+};
 
 }  // namespace
 
@@ -103,8 +154,11 @@ Store::Store(fs::path workdir, Limits limits) : workdir_(std::move(workdir)), li
 void Store::check_format() const {
   std::error_code unreadable;
   const fs::path path = workdir_ / kFormatFile;
-  if (const uint64_t format = fs::exists(path, unreadable) ? number_in(path) : kFormat;
-      format > kFormat) {
+  const uint64_t format = fs::exists(path, unreadable) ? number_in(path) : kFormat;
+  if (format == 0) {
+    throw UsageError(path.string() + ": holds no version; remove it, or use another --workdir");
+  }
+  if (format > kFormat) {
     throw UsageError(
         fmt::format("{}: the crashes have format {}, and this Sluice knows only up to {}; use a "
                     "newer Sluice, or another --workdir",
@@ -136,50 +190,28 @@ fs::path Store::add(Shelf shelf, Occurrence occurrence) {
     occurrence.title = kOverflowTitle;
     target = folder(shelf, occurrence.title);
   }
-  if (fs::exists(target)) {
-    return write(target, occurrence);
-  }
-  // A new folder appears whole or not at all.
-  const fs::path draft = workdir_ / kDraftFolder;
-  try {
-    fs::create_directories(target.parent_path());
-    fs::create_directory(draft);
-    const fs::path log = write(draft, occurrence);
-    fs::rename(draft, target);
-    return target / log.filename();
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove_all(draft, ignored);
-    throw;
-  }
-}
-
-fs::path Store::write(const fs::path& folder, const Occurrence& occurrence) const {
-  const auto times = log_times(folder);
-  const uint64_t count = occurrences(folder, times.size()) + 1;
+  const size_t logs = log_times(target).size();
+  const uint64_t count = occurrences(target, logs) + 1;
   // The first log stays, as it may be being reproduced; the others take turns.
-  const size_t slot =
-      times.size() < limits_.logs ? times.size() : 1 + (count - 2) % (limits_.logs - 1);
-  if (!fs::exists(folder / "description")) {
-    write_file(folder / "description", occurrence.title + "\n");
-  }
-  write_file(numbered(folder, "log", slot), occurrence.log);
-  for (const auto& [name, content] : {std::pair{"report", &occurrence.report},
-                                      std::pair{"machineInfo", &occurrence.machine_info}}) {
-    fs::remove(numbered(folder, name, slot));
-    if (!content->empty()) {
-      write_file(numbered(folder, name, slot), *content);
-    }
-  }
-  write_file(folder / "count", fmt::format("{}\n", count));
-  return numbered(folder, "log", slot);
+  const size_t slot = logs < limits_.logs ? logs : 1 + (count - 2) % (limits_.logs - 1);
+  const std::string log = numbered(crash_folder::kLog, slot);
+  // The log makes an occurrence known, so it follows the files that go with it.
+  const File files[] = {{crash_folder::kTitle, occurrence.title + "\n"},
+                        {numbered(kReport, slot), std::move(occurrence.report)},
+                        {numbered("machineInfo", slot), std::move(occurrence.machine_info)},
+                        {log, occurrence.log.empty() ? "\n" : std::move(occurrence.log)},
+                        {kCountFile, fmt::format("{}\n", count)}};
+  const Draft draft(workdir_ / kDraftFolder);
+  draft.write(files);
+  draft.publish(files, target);
+  return target / log;
 }
 
 std::vector<StoredCrash> Store::list(const CrashQuery& query) const {
   std::vector<StoredCrash> crashes;
   for (const fs::path& folder : entries(workdir_ / name_of(Shelf::bugs))) {
     if ((query.id.empty() || folder.filename() == query.id) && fs::is_directory(folder) &&
-        fs::exists(folder / "description")) {
+        fs::exists(folder / crash_folder::kTitle)) {
       crashes.push_back(describe(folder, query));
     }
   }

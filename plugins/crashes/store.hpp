@@ -30,14 +30,12 @@ class Store {
   Store(std::filesystem::path workdir, Limits limits);
 
   std::filesystem::path folder(Shelf shelf, std::string_view title) const;
-  // Returns the path of the log. Throws std::system_error, and leaves what was there readable.
+  // Returns the path of the log. Throws std::system_error, and then has changed nothing.
   std::filesystem::path add(Shelf shelf, Occurrence occurrence);
   // The bugs, latest first.
   std::vector<StoredCrash> list(const CrashQuery& query) const;
 
  private:
-  std::filesystem::path write(const std::filesystem::path& folder,
-                              const Occurrence& occurrence) const;
   void check_format() const;
   void remove_drafts() const;
 

@@ -52,20 +52,26 @@ Channel::Channel(Context& context, Data process, Listener listener)
 }
 
 void Channel::flush() {
-  if (!reading_ || outbox_.empty()) {
-    return;
+  if (reading_ && !writing_ && !outbox_.empty()) {
+    transmit();
   }
+}
+
+void Channel::transmit() {
   const ssize_t size = write(streams_.input, &outbox_[written_], outbox_.size() - written_);
   if (size >= 0) {
     written_ += size;
   } else if (!would_block()) {
     written_ = outbox_.size();  // The reading side tells of the end, after the guest's last words.
   }
-  if (written_ == outbox_.size()) {
+  if (written_ >= outbox_.size() / 2) {
+    discarded_ += written_;
     consume(outbox_, std::exchange(written_, 0));
+  }
+  if (outbox_.empty()) {
     writing_ = {};
   } else if (!writing_) {
-    writing_ = context_.when_writable(streams_.input, [this] { flush(); });
+    writing_ = context_.when_writable(streams_.input, [this] { transmit(); });
   }
 }
 
@@ -86,11 +92,13 @@ bool Channel::receive() {
     listener_.ended();
     return false;
   }
-  const bool received = inbox_.size() > before;
+  if (inbox_.size() == before) {
+    return false;
+  }
   std::string_view rest = inbox_;
   listener_.received(rest);
   consume(inbox_, inbox_.size() - rest.size());
-  return received;
+  return true;
 }
 
 void Channel::receive_errors() {

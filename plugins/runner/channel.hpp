@@ -32,6 +32,9 @@ class Channel {
   // What is appended here goes out with the next flush(), in one write if it fits.
   std::string& outbox() { return outbox_; }
   void flush();
+  // Positions in the outgoing stream: the end of the outbox, and of what has left it.
+  uint64_t queued() const { return discarded_ + outbox_.size(); }
+  uint64_t written() const { return discarded_ + written_; }
   // Delivers what has already arrived.
   void drain();
   // Nothing is read or written any more. May be called by the listener.
@@ -41,6 +44,7 @@ class Channel {
   std::string_view errors() const { return errors_; }
 
  private:
+  void transmit();
   // Whether there may be more.
   bool receive();
   void receive_errors();
@@ -51,7 +55,8 @@ class Channel {
   Listener listener_;
   std::string inbox_;
   std::string outbox_;
-  size_t written_ = 0;
+  size_t written_ = 0;      // Of the outbox.
+  uint64_t discarded_ = 0;  // From its front.
   std::string errors_;
   Subscription reading_;
   Subscription writing_;

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "channel.hpp"
+#include "sluice/ask.hpp"
 #include "sluice/crash.hpp"
-#include "sluice/json.hpp"
 
 namespace sluice::runner {
 namespace {
@@ -84,15 +84,11 @@ Task<> Console::scan() {
   if (report_at_ || end <= scanned_to_) {
     co_return;
   }
-  Context& context = around_.context;
-  Data lines = Data::of_text(text_.substr(scanned_to_, end - scanned_to_));
-  Future<Result> scanning =
-      submit(context, around_.crashes, context.request(SLUICE_CRASH_SCAN, std::move(lines)));
-  const Result result = co_await scanning;
-  if (!result.ok()) {
-    throw std::runtime_error(fmt::format("a console cannot be scanned: {}", result.reason()));
-  }
-  if (const auto found = from_json<CrashScan>(result.data.text()); found.found) {
+  const Task<CrashScan> scanning =
+      ask<CrashScan>(around_.context, around_.crashes, SLUICE_CRASH_SCAN,
+                     text_.substr(scanned_to_, end - scanned_to_));
+  const CrashScan found = co_await scanning;
+  if (found.found) {
     report_at_ = std::min<size_t>(scanned_to_ + found.offset, end);
     news_.notify();
     co_return;
@@ -113,12 +109,13 @@ Task<> Console::catch_up() {
   }
 }
 
-bool Console::finished() const {
+bool Console::ends_with(std::string_view words) const {
   constexpr size_t kTail = 512;
-  const std::string_view tail = text().substr(text_.size() - std::min(text_.size(), kTail));
-  return closed_ || std::ranges::any_of(kLastWords, [&](std::string_view words) {
-           return tail.find(words) != std::string_view::npos;
-         });
+  return text_.find(words, text_.size() - std::min(text_.size(), kTail)) != std::string::npos;
+}
+
+bool Console::finished() const {
+  return closed_ || std::ranges::any_of(kLastWords, [this](auto last) { return ends_with(last); });
 }
 
 Task<> Console::settle(Duration quiet) {

@@ -18,6 +18,8 @@ class Console {
 
   bool reported() const { return report_at_.has_value(); }
   bool ended() const { return ended_; }
+  // Whether the kernel's last words are those of an orderly shutdown, which only its init asks for.
+  bool powered_off() const { return ends_with("reboot: Power down"); }
   // The last output, bounded; once there is a report, what led up to it and the report.
   std::string_view text() const { return text_; }
   std::string_view report() const { return text().substr(report_at_.value_or(text_.size())); }
@@ -34,6 +36,7 @@ class Console {
   Task<> follow();
   Task<> scan();
   void read();
+  bool ends_with(std::string_view words) const;
   bool finished() const;
 
   Surroundings& around_;

@@ -71,7 +71,6 @@ void Dispatcher::schedule() {
 void Dispatcher::deal() {
   scheduled_ = false;
   pulls_left_ = kPullsPerRound;
-  std::vector<Session*> fed;
   for (size_t passed = 0; passed < hungry_.size() && busy();) {
     Session* session = hungry_.front();
     hungry_.pop_front();
@@ -81,7 +80,7 @@ void Dispatcher::deal() {
     }
     if (Request request = take_for(session->slot())) {
       session->send(std::move(request));
-      fed.push_back(session);
+      fed_.push_back(session);
       passed = 0;
     } else if (parked_.empty()) {
       hungry_.push_front(session);  // It keeps its turn.
@@ -91,8 +90,8 @@ void Dispatcher::deal() {
     }
     hungry_.push_back(session);
   }
-  std::ranges::sort(fed);
-  std::for_each(fed.begin(), std::unique(fed.begin(), fed.end()), std::mem_fn(&Session::flush));
+  std::ranges::for_each(fed_, &Session::flush);
+  fed_.clear();
 
   if (serving_ == 0 && parked_.empty()) {
     look_ahead();

@@ -49,6 +49,7 @@ class Dispatcher {
   size_t serving_ = 0;
   std::deque<Session*> hungry_;
   std::vector<bool> enlisted_;  // By slot: whether it is in `hungry_`.
+  std::vector<Session*> fed_;   // In this round, once for each request.
   std::deque<Parked> parked_;
   std::deque<Request> leases_;
   size_t pulls_left_ = 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sluice/printable.hpp"
+
 namespace sluice::runner {
 namespace {
 
@@ -41,11 +43,11 @@ Task<> Machine::start() {
   const auto& vm = vm_.as<sluice_vm_machine>();
   console_.emplace(around_, vm.console, view(vm.boot_log), news_);
   co_await start_agent();
+  jobs_.spawn(watch_silence());
   while (healthy() && !greeted()) {
     co_await news_.wait();
   }
   co_await console_->catch_up();
-  jobs_.spawn(watch_silence());
 }
 
 // A kernel is given minutes to report its own hang. A VMM that has failed need not be waited for.
@@ -154,7 +156,8 @@ void Machine::classify(Incident& incident) const {
       {fate_ == SLUICE_VM_PREEMPTED, "preemption", "the machine was preempted"},
       {suffers(resignation), "agent_death", nullptr},
       {suffers(garbage), "lost_transport", nullptr},
-      {stopped && greeted(), "kernel_crash", "the guest reset or powered off without a report"},
+      {stopped && console_->powered_off(), "agent_death", "the guest was shut down from inside"},
+      {stopped && greeted(), "kernel_crash", "the guest reset without a report"},
       {stopped, "vmm_exit", "the guest did not boot"},
       {fate_ != SLUICE_VM_RUNNING, "vmm_exit", "the machine failed"},
       {suffers(silence) && greeted(), "kernel_hang", nullptr},
@@ -169,7 +172,7 @@ void Machine::classify(Incident& incident) const {
     incident.detail = !session_ ? complaint_ : incident.detail + ": " + complaint_;
   }
   if (session_ && !session_->errors().empty()) {
-    incident.detail += fmt::format(" ({})", printable(session_->errors()));
+    incident.detail += fmt::format(" ({})", printable_line(session_->errors()));
   }
 }
 

@@ -30,6 +30,9 @@ class Machine {
   bool reported() const { return console_ && console_->reported(); }
   bool diagnosed() const { return diagnosed_; }
   bool misconfigured() const { return fate_ == SLUICE_VM_MISCONFIGURED; }
+  bool unavailable() const {
+    return fate_ == SLUICE_VM_INFRASTRUCTURE || fate_ == SLUICE_VM_PREEMPTED;
+  }
   std::string_view last_lines(size_t count) const;
   // Told whenever healthy() or the session's idle() may have changed.
   Event& news() { return news_; }

@@ -18,10 +18,12 @@ Pool::Pool(Context& context, Settings settings)
       dispatcher_(context, context.source("source"), around_.settings.machines,
                   [this] {
                     lend();
-                    dealt_.notify();
+                    if (dispatcher_.exhausted()) {
+                      exhausted_.notify();
+                    }
                   }),
       ration_(around_.settings.lease_share),
-      dealt_(context),
+      exhausted_(context),
       jobs_(context) {
   context.progress("booting");
   for (uint32_t index = 0; index < around_.settings.machines; ++index) {
@@ -36,7 +38,12 @@ Pool::Pool(Context& context, Settings settings)
 
 size_t Pool::count(State state) const { return std::ranges::count(slots_, state, &Slot::state); }
 
-// After a slot has changed its state.
+bool Pool::all_failing() const {
+  return running_ == 0 && std::ranges::all_of(slots_, &Slot::failing);
+}
+
+// After a slot has changed its state. A backend that has worked before gets until the stall to
+// come back.
 void Pool::review() {
   running_ = static_cast<int64_t>(count(State::serving) + count(State::leased));
   if (!started_ && running_ > 0) {
@@ -47,7 +54,7 @@ void Pool::review() {
     stopping_ = true;
     around_.context.judge(Verdict::bug);
     around_.context.stop();
-  } else if (running_ == 0 && std::ranges::all_of(slots_, &Slot::failing)) {
+  } else if (all_failing() && !(started_ && std::ranges::any_of(slots_, &Slot::let_down))) {
     give_up(fmt::format("no machine {}: {}", started_ ? "works any more" : "starts",
                         slots_.front().last_failure()));
   }
@@ -87,29 +94,40 @@ void Pool::lend() {
 }
 
 Task<> Pool::supervise() {
-  const Settings& settings = around_.settings;
-  Duration stalled{};
   for (;;) {
-    const int64_t answers = around_.answers;
     co_await sleep(around_.context, kSupervision);
-    const bool lending = count(State::leased) > 0;
-    if (dispatcher_.serving() > 0 || !dispatcher_.busy()) {
-      ration_.credit(kSupervision);
-    } else if (lending || !dispatcher_.leases().empty()) {
-      ration_.charge(kSupervision);
-    }
-    for (Slot& slot : slots_) {
-      if (slot.state() == State::serving && slot.time_in_state() > settings.lifetime) {
-        slot.recall();
-      }
-    }
-    const bool advancing = !started_ || lending || around_.answers != answers;
-    stalled = advancing ? Duration() : stalled + kSupervision;
-    if (stalled > settings.stall) {
-      give_up(fmt::format("nothing has run for {} s: {}", settings.stall / std::chrono::seconds(1),
-                          describe_slots()));
-    }
+    settle_ration();
+    std::ranges::for_each(slots_, &Slot::renew_if_due);
+    watch_progress();
     dispatcher_.schedule();
+  }
+}
+
+void Pool::settle_ration() {
+  if (dispatcher_.serving() > 0 || !dispatcher_.busy()) {
+    ration_.credit(kSupervision);
+  } else if (count(State::leased) > 0 || !dispatcher_.leases().empty()) {
+    ration_.charge(kSupervision);
+  }
+}
+
+void Pool::watch_progress() {
+  const Settings& settings = around_.settings;
+  const bool answered = std::exchange(answers_seen_, around_.answers) != around_.answers;
+  if (!started_ || answered || std::ranges::any_of(slots_, &Slot::occupied)) {
+    stalled_for_ = {};
+    return;
+  }
+  const bool warned = stalled_for_ > settings.patience();
+  stalled_for_ += kSupervision;
+  const auto complaint = [this] {
+    return fmt::format("nothing has run for {} s: {}", stalled_for_ / std::chrono::seconds(1),
+                       describe_slots());
+  };
+  if (stalled_for_ > settings.stall) {
+    give_up(complaint());
+  } else if (!warned && stalled_for_ > settings.patience()) {
+    around_.context.warn("{}", complaint());
   }
 }
 
@@ -120,7 +138,7 @@ bool Pool::done() const {
 Task<> Pool::finish_when_done() {
   do {
     while (!dispatcher_.exhausted()) {
-      co_await dealt_.wait();
+      co_await exhausted_.wait();
     }
     const bool was_done = done();
     co_await sleep(around_.context, kLastCall);
@@ -137,11 +155,13 @@ void Pool::give_up(std::string_view reason) {
 }
 
 std::string Pool::describe_slots() const {
-  if (dispatcher_.serving() > 0) {
-    return dispatcher_.busy() ? "the guests fail every request" : "the workload has no request";
+  if (dispatcher_.serving() > 0 && !dispatcher_.busy() &&
+      std::ranges::all_of(slots_, &Slot::at_rest)) {
+    return "the workload has no request";
   }
   const MachineStatus first = slots_.front().status();
-  return fmt::format("no machine is up; the first is {}{}{}", first.state,
+  return fmt::format("no machine {}; the first is {}{}{}",
+                     dispatcher_.serving() > 0 ? "carries out a request" : "is up", first.state,
                      first.last_failure.empty() ? "" : ", after: ", first.last_failure);
 }
 
@@ -159,8 +179,10 @@ void Pool::stop() {
                                       silent - slots_.begin()));
   }
   std::ranges::for_each(slots_, &Slot::file_unfinished);
-  if (!started_ && !stopping_) {
-    give_up(fmt::format("the run ended before anything ran: {}", describe_slots()));
+  if (!started_ || all_failing()) {
+    give_up(fmt::format("the run ended {}: {}",
+                        started_ ? "while nothing could run" : "before anything ran",
+                        describe_slots()));
   }
 }
 

@@ -19,8 +19,11 @@ class Pool {
   void review();
   void lend();
   Task<> supervise();
+  void settle_ration();
+  void watch_progress();
   Task<> finish_when_done();
   bool done() const;
+  bool all_failing() const;
   void give_up(std::string_view reason);
   std::string describe_slots() const;
   size_t count(Slot::State state) const;
@@ -29,9 +32,11 @@ class Pool {
   Dispatcher dispatcher_;
   Ration ration_;
   std::deque<Slot> slots_;
-  Event dealt_;
+  Event exhausted_;
   bool started_ = false;  // Whether any machine ever has.
   bool stopping_ = false;
+  int64_t answers_seen_ = 0;
+  Duration stalled_for_{};
   int64_t& running_ = around_.context.counter("vms", "Machines that are up",
                                               SLUICE_COUNTER_GAUGE | SLUICE_COUNTER_STATUS);
   Jobs jobs_;

@@ -2,7 +2,7 @@
 #include <sched.h>
 
 #include "pool.hpp"
-#include "sluice/json.hpp"
+#include "sluice/ask.hpp"
 #include "sluice/plugin.hpp"
 
 namespace sluice::runner {
@@ -56,7 +56,7 @@ class Runner final : public Executor {
 
   void submit(Request request) override {
     if (request.kind() == SLUICE_MACHINES_STATUS) {
-      request.finish(Result::success(Data::of_text(to_json(pool_.status()))));
+      request.finish(json_result(pool_.status()));
     } else {
       request.refuse_kind();
     }

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstring>
 
 #include "sluice/exec.hpp"
 #include "sluice/kinds/code.h"
+#include "sluice/printable.hpp"
+#include "sluice/task_names.hpp"
 
 namespace sluice::runner {
 namespace {
@@ -92,31 +93,31 @@ void Session::send(Request request) {
     request.finish(Result::failure(fmt::format("{} needs a lease", request.kind())));
   } else {
     const auto& exec = request.payload_as<sluice_exec>();
-    append_request(channel_.outbox(), next_id(), kind, exec);
+    append_request(channel_.outbox(), next_id_, kind, exec);
     lengthy_ += is_lengthy(kind, exec) ? 1 : 0;
-    ++unanswered_;
-    sent_.push_back({std::move(request), kind});
+    open_.push_back(
+        {.id = next_id_++, .kind = kind, .end = channel_.queued(), .request = std::move(request)});
   }
 }
 
 void Session::receive(std::string_view& bytes) {
-  const size_t before = unanswered_;
+  const uint64_t before = answered_;
+  silent_for_ = {};
   try {
     for (std::optional<Frame> frame; !trouble_ && (frame = take_frame(bytes));) {
-      silent_for_ = {};
+      unframed_for_ = {};
       handle(*frame);
     }
   } catch (const ProtocolError& error) {
     fail(Symptom::garbage, fmt::format("the guest sent garbage: {}", error.what()));
   }
-  if (unanswered_ == before) {
+  if (answered_ == before) {
     return;
   }
-  if (idle()) {
-    news_.notify();
-  }
-  if (on_room_ && has_room() && unanswered_ <= depth_ - depth_ / 4) {
+  if (on_room_ && has_room() && open_.size() <= depth_ - depth_ / 4) {
     on_room_();
+  } else if (idle()) {
+    news_.notify();
   }
 }
 
@@ -130,7 +131,7 @@ void Session::handle(const Frame& frame) {
     news_.notify();
   } else if (frame.type == SLUICE_WIRE_PROGRESS) {
     const uint64_t started = read_progress(frame);
-    if (started >= next_id()) {
+    if (started >= next_id_) {
       throw ProtocolError(fmt::format("request {} is said to run, but was never sent", started));
     }
     note_started(started);
@@ -139,57 +140,67 @@ void Session::handle(const Frame& frame) {
   }
 }
 
-History::Entry Session::entry_of(uint64_t id) const {
-  const Sent& sent = sent_[id - first_id_];
-  return {id, sent.started, sent.request.payload()};
-}
-
 void Session::note_started(uint64_t id) {
   if (id <= started_) {
     return;
   }
   const Duration now = around_.context.now();
-  while (started_ < id) {
-    Sent& sent = sent_[++started_ - first_id_];
-    sent.started = now;
-    if (sent.kind == SLUICE_WIRE_PROGRAM) {
-      history_.add(entry_of(started_));
+  for (auto sent = std::ranges::upper_bound(open_, started_, {}, &Sent::id);
+       sent != open_.end() && sent->id <= id; ++sent) {
+    sent->started = now;
+    if (sent->kind == SLUICE_WIRE_PROGRAM) {
+      history_.add(sent->entry());
     }
   }
+  started_ = id;
+}
+
+// Takes the request that `reply` answers off the open ones.
+Session::Sent Session::settle(const Reply& reply) {
+  const auto found = std::ranges::find(open_, reply.id, &Sent::id);
+  // A guest that answered without reading would make the outbox grow without end.
+  if (found == open_.end() || found->end > channel_.written()) {
+    throw ProtocolError(fmt::format("a result is for request {}, which is not open", reply.id));
+  }
+  const uint32_t calls = reply.result.as<sluice_exec_result>().call_count;
+  const bool has_calls = reply.status == SLUICE_WIRE_SUCCESS && found->kind == SLUICE_WIRE_PROGRAM;
+  if (calls != (has_calls ? calls_in(found->exec()) : 0)) {
+    throw ProtocolError(fmt::format("a result has {} calls, unlike its request", calls));
+  }
+  note_started(reply.id);
+  if (found == open_.begin()) {
+    oldest_waiting_for_ = {};
+  }
+  lengthy_ -= is_lengthy(found->kind, found->exec()) ? 1 : 0;
+  ++answered_;
+  Sent sent = std::move(*found);
+  open_.erase(found);
+  return sent;
 }
 
 void Session::answer(Reply reply) {
-  if (reply.id < first_id_ || reply.id >= next_id() || !sent_[reply.id - first_id_].request) {
-    throw ProtocolError(fmt::format("a result is for request {}, which is not open", reply.id));
-  }
-  Sent& sent = sent_[reply.id - first_id_];
-  const auto& exec = sent.request.payload_as<sluice_exec>();
-  const auto& raw = reply.result.as<sluice_exec_result>();
-  const bool has_calls = reply.status == SLUICE_WIRE_SUCCESS && sent.kind == SLUICE_WIRE_PROGRAM;
-  if (raw.call_count != (has_calls ? calls_in(exec) : 0)) {
-    throw ProtocolError(fmt::format("a result has {} calls, unlike its request", raw.call_count));
-  }
-  note_started(reply.id);
-
+  Sent sent = settle(reply);
   Result result = Result::success(std::move(reply.result));
+  const auto& raw = result.data.as<sluice_exec_result>();
   if (reply.status == SLUICE_WIRE_FAILED) {
     result.status = Status::failed;
-    result.message = Data::of_text(printable(view(raw.output)));
+    result.message = Data::of_text(printable_line(view(raw.output)));
+    if (sent.kind == SLUICE_WIRE_PROGRAM) {
+      refusal_ = result.reason();
+    }
   } else {
     count(raw, sent.kind);
+    refusal_.clear();
+    refusing_for_ = {};
   }
   if (reply.status == SLUICE_WIRE_HUNG) {
     result.status = Status::hung;
-    history_.pin(entry_of(reply.id));
+    history_.pin(sent.entry());
+    around_.context.info(
+        "machine {}: a program has outlived SIGKILL; if it stays stuck, the kernel reports a hang",
+        slot_);
   }
-  lengthy_ -= is_lengthy(sent.kind, exec) ? 1 : 0;
-  --unanswered_;
-  ++answered_;
   sent.request.finish(std::move(result));
-  for (; !sent_.empty() && !sent_.front().request; ++first_id_) {
-    sent_.pop_front();
-    oldest_waiting_for_ = {};
-  }
 }
 
 void Session::count(const sluice_exec_result& result, uint32_t kind) {
@@ -201,27 +212,46 @@ void Session::count(const sluice_exec_result& result, uint32_t kind) {
 
 void Session::tick() {
   ticking_ = around_.context.after(kTick, [this] { tick(); });
-  silent_for_ += kTick;
   const Duration limit = guest_ ? scaled(around_.settings.silence) : around_.settings.boot_timeout;
+  check_hearing(limit);
+  if (!trouble_ && guest_) {
+    refusing_for_ += !refusal_.empty() && answered_ != answered_at_tick_ ? kTick : Duration();
+    adapt_depth();
+    check_oldest(2 * limit);
+  }
+}
+
+// A frame whose length is wrong swallows the heartbeats after it, and that is no hang.
+void Session::check_hearing(Duration limit) {
+  const bool heard = silent_for_ < limit / 2;
+  silent_for_ += kTick;
+  unframed_for_ += kTick;
   if (silent_for_ > limit) {
     fail(Symptom::silence, fmt::format("the agent has not {} for {} s",
                                        guest_ ? "been heard" : "answered", whole_seconds(limit)));
-    return;
+  } else if (heard && unframed_for_ > limit) {
+    fail(Symptom::garbage, "the guest sent garbage: a frame does not end");
   }
-  if (sent_.empty() && answered_ == answered_at_tick_) {
+}
+
+void Session::adapt_depth() {
+  const auto answers = static_cast<double>(answered_ - std::exchange(answered_at_tick_, answered_));
+  if (idle() && answers == 0) {
     rate_ = 0;
     return;
   }
-  const auto answers = static_cast<double>(answered_ - std::exchange(answered_at_tick_, answered_));
   rate_ += (answers * (1s / kTick) - rate_) / 2;
   const size_t most =
       std::min<size_t>(kDepthPerCpu * guest_->info.cpus, SLUICE_WIRE_MAX_UNANSWERED);
   depth_ = std::clamp(static_cast<size_t>(rate_ * kQueuedSeconds), kMinDepth, most);
-  if (sent_.empty()) {
+}
+
+void Session::check_oldest(Duration limit) {
+  if (idle()) {
     return;
   }
-  const ExecOptions& options = sent_.front().request.payload_as<sluice_exec>().options;
-  const Duration allowed = 2 * limit + 1ms * options.timeout_ms + 1ms * options.repeat_ms;
+  const ExecOptions& options = open_.front().exec().options;
+  const Duration allowed = limit + 1ms * options.timeout_ms + 1ms * options.repeat_ms;
   oldest_waiting_for_ += kTick;
   if (oldest_waiting_for_ > allowed) {
     fail(Symptom::overdue,
@@ -247,14 +277,10 @@ void Session::close() {
 
 // The id of the first program whose task the report names, or 0.
 uint64_t Session::named_in(std::string_view report) const {
-  constexpr std::string_view kTaskName = "sluice.";
   constexpr uint64_t kModulus = 100'000'000;
-  const uint64_t last = next_id() - 1;
-  for (size_t at = 0; (at = report.find(kTaskName, at)) != std::string_view::npos;) {
-    at += kTaskName.size();
-    uint64_t low = 0;
-    const auto parsed = std::from_chars(report.data() + at, report.data() + report.size(), low);
-    if (parsed.ec == std::errc() && low <= last && low < kModulus) {
+  const uint64_t last = next_id_ - 1;
+  for (const uint64_t low : programs_named_in(report)) {
+    if (low <= last && low < kModulus) {
       return last - (last - low) % kModulus;
     }
   }
@@ -263,26 +289,24 @@ uint64_t Session::named_in(std::string_view report) const {
 
 Session::Remains Session::remains(std::string_view report) {
   close();
-  const uint64_t named = named_in(report);
-  note_started(named);
+  uint64_t suspect = named_in(report);
+  note_started(suspect);
+  // Only the oldest is sure to have run: the others were announced, but may not have been reached.
+  if (!idle() && open_.front().id <= started_) {
+    count({}, open_.front().kind);
+    suspect = suspect != 0 ? suspect : open_.front().id;
+  }
   Remains remains;
-  uint64_t suspect = 0;
-  for (uint64_t id = first_id_; id < next_id(); ++id) {
-    Sent& sent = sent_[id - first_id_];
-    if (sent.request && id <= started_) {
-      suspect = suspect == 0 ? id : suspect;
-      history_.pin(entry_of(id));
+  for (Sent& sent : std::exchange(open_, {})) {
+    if (sent.id <= started_) {
+      history_.pin(sent.entry());
       remains.running.push_back(std::move(sent.request));
-    } else if (sent.request) {
+    } else {
       remains.queued.push_back(std::move(sent.request));
     }
   }
-  // The others were announced, but may not have been reached.
-  if (suspect != 0) {
-    count({}, sent_[suspect - first_id_].kind);
-  }
   remains.programs = history_.log(around_.context.now());
-  remains.last_program = history_.text_of(named != 0 ? named : suspect);
+  remains.last_program = history_.text_of(suspect);
   return remains;
 }
 

@@ -27,24 +27,29 @@ bool admit(Request& request);
 
 class Session {
  public:
-  // `news` is told of the handshake, of trouble, and when nothing is left unanswered.
+  // `news` is told of the handshake and of trouble; without on_room(), also when it falls idle.
   Session(Surroundings& around, uint32_t slot, Data process, Event& news);
 
   uint32_t slot() const { return slot_; }
   const std::optional<Greeting>& guest() const { return guest_; }
   const std::optional<Trouble>& trouble() const { return trouble_; }
   std::string_view errors() const { return channel_.errors(); }
-  bool fresh() const { return next_id() == 1; }
-  bool idle() const { return unanswered_ == 0; }
+  bool fresh() const { return next_id_ == 1; }
+  bool idle() const { return open_.empty(); }
+  // Whether it runs a request that is meant to take long.
+  bool occupied() const { return lengthy_ > 0; }
   bool has_answered() const { return answered_ > 0; }
   Duration silent_for() const { return silent_for_; }
+  // Why the agent refused its last program, unless it has carried out a request since.
+  const std::string& refusal() const { return refusal_; }
+  Duration refusing_for() const { return refusing_for_; }
   double rate() const { return rate_; }
   // A time for a guest at native speed, stretched for this one.
   Duration scaled(Duration time) const;
 
   // `callback` is called whenever there is room for a batch of requests.
   void on_room(std::function<void()> callback) { on_room_ = std::move(callback); }
-  bool has_room() const { return !closed_ && lengthy_ == 0 && unanswered_ < depth_; }
+  bool has_room() const { return !closed_ && !occupied() && open_.size() < depth_; }
   // Takes an admitted request. It goes out with the next flush().
   void send(Request request);
   void flush() { channel_.flush(); }
@@ -64,20 +69,27 @@ class Session {
 
  private:
   struct Sent {
-    Request request;  // Empty once it is answered.
+    uint64_t id = 0;
     uint32_t kind = 0;
+    uint64_t end = 0;  // Of its frame in the stream.
     Duration started{};
+    Request request;
+
+    const sluice_exec& exec() const { return request.payload_as<sluice_exec>(); }
+    History::Entry entry() const { return {id, started, request.payload()}; }
   };
 
-  uint64_t next_id() const { return first_id_ + sent_.size(); }
-  History::Entry entry_of(uint64_t id) const;
   uint64_t named_in(std::string_view report) const;
   void receive(std::string_view& bytes);
   void handle(const Frame& frame);
   void note_started(uint64_t id);
+  Sent settle(const Reply& reply);
   void answer(Reply reply);
   void count(const sluice_exec_result& result, uint32_t kind);
   void tick();
+  void adapt_depth();
+  void check_hearing(Duration limit);
+  void check_oldest(Duration limit);
   void fail(Trouble::Symptom symptom, std::string detail);
 
   Surroundings& around_;
@@ -90,19 +102,21 @@ class Session {
   std::optional<Trouble> trouble_;
   bool closed_ = false;
 
-  std::deque<Sent> sent_;  // From the oldest unanswered request on.
-  uint64_t first_id_ = 1;
+  std::deque<Sent> open_;  // Those that are unanswered, by id.
+  uint64_t next_id_ = 1;
   uint64_t started_ = 0;
-  size_t unanswered_ = 0;
   size_t lengthy_ = 0;  // Nothing is queued behind these: another machine may be free sooner.
   size_t depth_;
 
   uint64_t answered_ = 0;
   uint64_t answered_at_tick_ = 0;
   double rate_ = 0;
+  std::string refusal_;
   // Counted in ticks, so that a host that was stopped or swamped does not blame its guests.
   Duration silent_for_{};
+  Duration unframed_for_{};  // Since the last whole frame.
   Duration oldest_waiting_for_{};
+  Duration refusing_for_{};
   Subscription ticking_;
 };
 

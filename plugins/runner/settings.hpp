@@ -11,6 +11,9 @@ namespace sluice::runner {
 struct Settings {
   Settings(Context& context, const Options& options);
 
+  // How long nothing may run before the user hears of it, and a reboot is tried.
+  Duration patience() const { return stall / 4; }
+
   uint32_t machines;
   std::string agent;
   Duration silence;

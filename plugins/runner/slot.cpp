@@ -4,6 +4,7 @@
 #include <array>
 
 #include "sluice/json.hpp"
+#include "sluice/printable.hpp"
 
 namespace sluice::runner {
 namespace {
@@ -54,8 +55,7 @@ Task<> Slot::work() {
   dispatcher_.add(session);
   enter(State::serving);
   while (state_ == State::serving && machine_->healthy()) {
-    failures_ = session.has_answered() ? 0 : failures_;
-    co_await machine_->news().wait(std::chrono::seconds(1));
+    co_await machine_->news().wait();
   }
   dispatcher_.remove(session);
   if (lease_) {
@@ -74,9 +74,11 @@ Task<> Slot::account_for_failure() {
   enter(State::examining);
   co_await machine_->examine();
   Wreck wreck = machine_->wreck();
-  const bool answered = machine_->greeted() && machine_->session().has_answered();
-  const std::string last_line = printable(machine_->last_lines(1));
+  const bool answered = has_worked();
+  const std::string last_line = printable_line(machine_->last_lines(1));
   const bool worth_filing = started || machine_->reported();
+  let_down_ = machine_->unavailable();
+  failures_ = answered ? 0 : failures_;
   if (machine_->misconfigured()) {
     failures_ = around_.settings.boot_tries;
   }
@@ -150,10 +152,32 @@ void Slot::lend(Request request) {
   enter(State::leased);
 }
 
+void Slot::renew_if_due() {
+  if (state_ != State::serving) {
+    return;
+  }
+  if (machine_->session().refusing_for() > around_.settings.patience()) {
+    last_failure_ = "the guest refuses every program: " + machine_->session().refusal();
+    around_.context.warn("machine {} is rebooted, as {}", index_, last_failure_);
+    recall();
+  } else if (time_in_state() > around_.settings.lifetime) {
+    recall();
+  }
+}
+
 void Slot::recall() {
   dispatcher_.remove(machine_->session());
   machine_->news().notify();
   enter(State::draining);
+}
+
+bool Slot::has_worked() const {
+  return machine_ && machine_->greeted() && machine_->session().has_answered();
+}
+
+bool Slot::occupied() const {
+  return state_ == State::leased ||
+         (machine_ && machine_->healthy() && machine_->session().occupied());
 }
 
 bool Slot::at_rest() const {

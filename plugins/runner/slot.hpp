@@ -31,18 +31,25 @@ class Slot {
   bool suspect() const;
   bool crashed_at_boot() const { return crashed_at_boot_; }
   // Whether it has used up its tries. It goes on trying, but cannot be counted on.
-  bool failing() const { return failures_ >= around_.settings.boot_tries; }
+  bool failing() const { return failures_ >= around_.settings.boot_tries && !has_worked(); }
+  // Whether its last try failed for want of a machine, which time may mend.
+  bool let_down() const { return let_down_; }
+  // Whether it runs something that may rightly take longer than a stall.
+  bool occupied() const;
   const std::string& last_failure() const { return last_failure_; }
   MachineStatus status() const;
 
   // Of a fresh slot: answers a request for a lease.
   void lend(Request request);
+  // Reboots a serving machine that is old, or has long been refusing every program.
+  void renew_if_due();
   // Of a serving slot: reboots it once it has answered what it holds.
   void recall();
   // For when the loop has stopped: files a crash whose report is still coming. Blocks.
   void file_unfinished();
 
  private:
+  bool has_worked() const;
   void enter(State state);
   Task<> work();
   Task<> account_for_failure();
@@ -59,6 +66,7 @@ class Slot {
   uint64_t boots_ = 0;
   int64_t failures_ = 0;  // Boots in a row that did no work.
   bool crashed_at_boot_ = false;
+  bool let_down_ = false;
   std::string last_failure_;
   std::unique_ptr<Machine> machine_;
   std::shared_ptr<Lease> lease_;

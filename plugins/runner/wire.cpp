@@ -10,6 +10,7 @@
 
 #include "sluice/json.hpp"
 #include "sluice/kinds/code.h"
+#include "sluice/printable.hpp"
 
 namespace sluice::runner {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 constexpr size_t kMaxInfoSize = 1 << 20;
 constexpr uint32_t kMaxCpus = 4096;
 constexpr double kMaxSlowdown = 1000;
+constexpr int32_t kMaxErrno = 4095;
 
 template <class T>
 void append_frame(std::string& stream, T header, uint32_t type, std::string_view rest = {}) {
@@ -87,6 +89,9 @@ struct HostResult : sluice_exec_result {
 
 sluice_call_result read_call(const sluice_wire_call& call, FrameCursor& cursor,
                              const Greeting& guest) {
+  if (call.error < 0 || call.error > kMaxErrno) {
+    throw ProtocolError(fmt::format("no call fails with errno {}", call.error));
+  }
   const auto cover = cursor.array<uint64_t>(call.cover_count);
   const auto comparisons = cursor.array<sluice_comparison>(call.comparison_count);
   const auto signal = cursor.array<uint32_t>(call.signal_count);
@@ -159,7 +164,8 @@ Greeting read_ready(const Frame& frame) {
   try {
     guest.info = from_json<MachineInfo>(guest.json);
   } catch (const std::exception& error) {
-    throw ProtocolError(fmt::format("the greeting cannot be read: {}", printable(error.what())));
+    throw ProtocolError(
+        fmt::format("the greeting cannot be read: {}", printable_line(error.what())));
   }
   guest.info.cpus = std::clamp(guest.info.cpus, 1U, kMaxCpus);
   guest.info.slowdown = std::clamp(guest.info.slowdown, 1.0, kMaxSlowdown);
@@ -197,19 +203,11 @@ Reply read_result(const Frame& frame, const Greeting& guest, uint32_t machine) {
 std::string read_fatal(const Frame& frame) {
   FrameCursor cursor(frame.bytes);
   const auto fatal = cursor.value<sluice_wire_fatal>();
-  return printable(cursor.bytes(fatal.reason_size));
+  return printable_line(cursor.bytes(fatal.reason_size));
 }
 
 Data host_result(uint32_t machine, std::string output, Data crash) {
   return Data::make<sluice_exec_result, HostResult>(machine, std::move(output), std::move(crash));
-}
-
-std::string printable(std::string_view text) {
-  constexpr size_t kLimit = 1000;
-  std::string line(text.substr(0, kLimit));
-  std::ranges::replace_if(line, [](unsigned char byte) { return byte < ' ' || byte > '~'; }, ' ');
-  line.erase(line.find_last_not_of(' ') + 1);
-  return line;
 }
 
 }  // namespace sluice::runner

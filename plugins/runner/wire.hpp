@@ -52,7 +52,4 @@ std::string read_fatal(const Frame& frame);
 // A sluice_exec_result that the host makes up: it has no calls.
 Data host_result(uint32_t machine, std::string output = {}, Data crash = {});
 
-// One line of limited length, without control characters: a guest's words, fit for a log.
-std::string printable(std::string_view text);
-
 }  // namespace sluice::runner

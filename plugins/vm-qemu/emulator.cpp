@@ -67,6 +67,9 @@ Condition Emulator::ending(int status) {
 }
 
 Condition Emulator::fate() {
+  if (process_.stopped()) {
+    return {Fate::infrastructure, "QEMU was stopped by a signal"};
+  }
   Condition condition{Fate::infrastructure};
   try {
     const std::string state = monitor_.execute("query-status").text("status");

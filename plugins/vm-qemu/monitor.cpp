@@ -38,7 +38,7 @@ Options Monitor::execute(std::string_view command, std::string_view arguments, i
   bool open = send_with(socket_.get(), line, attached);
   while (!reply_) {
     if (!open || cancellation_.wait({socket_.get()}, deadline) < 0) {
-      throw MonitorError("QEMU does not answer; it may have been stopped");
+      throw MonitorError("QEMU does not answer");
     }
     open = read_events();
   }

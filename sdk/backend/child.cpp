@@ -157,6 +157,11 @@ std::optional<int> Child::status() const {
   return info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
 }
 
+bool Child::stopped() const {
+  siginfo_t info{};
+  return waitid(P_PID, pid_, &info, WSTOPPED | WNOHANG | WNOWAIT) == 0 && info.si_pid != 0;
+}
+
 std::string Finished::reason() const {
   if (!status) {
     return "no answer in time";

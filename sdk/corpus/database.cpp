@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include <stdexcept>
+#include <system_error>
 
 #include "sluice/error.hpp"
 
@@ -57,12 +58,25 @@ void Statement::bind(int index, Blob blob) {
 
 Database::Database(std::filesystem::path path, Descriptor lock)
     : path_(std::move(path)), lock_(std::move(lock)), handle_(nullptr, &sqlite3_close) {
-  const int flags = lock_ ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+  // A read-only connection cannot remove the empty log that opening makes.
+  const int flags = SQLITE_OPEN_READWRITE | (lock_ ? SQLITE_OPEN_CREATE : 0);
   sqlite3* opened = nullptr;
   const int code = sqlite3_open_v2(path_.c_str(), &opened, flags, nullptr);
   handle_.reset(opened);
   check(code);
   sqlite3_busy_timeout(opened, kBusyMilliseconds);
+  keep_log(std::filesystem::exists(path_.string() + "-wal"));
+  execute("PRAGMA query_only = ON");
+}
+
+void Database::allow_changes() const {
+  keep_log(false);
+  execute("PRAGMA query_only = OFF");
+}
+
+// Otherwise the last connection to close moves the log into the file.
+void Database::keep_log(bool keep) const {
+  check(sqlite3_db_config(handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, keep ? 1 : 0, nullptr));
 }
 
 void Database::execute(const char* sql) const {
@@ -84,10 +98,16 @@ void Database::check(int code) const {
     case SQLITE_NOTADB:
       refuse_damaged(sqlite3_errmsg(handle()));
     case SQLITE_FULL:
-    case SQLITE_IOERR:
       throw std::runtime_error(fmt::format(
-          "{}: {}; all that was saved before is intact: make room on that disk and run again",
-          path_.string(), sqlite3_errmsg(handle())));
+          "{}: the disk is full; all that was saved before is intact: make room and run again",
+          path_.string()));
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN:
+      throw std::runtime_error(fmt::format(
+          "{}: {} ({}); all that was saved before is intact: see that its disk has room and that "
+          "you can write there",
+          path_.string(), sqlite3_errmsg(handle()),
+          std::generic_category().message(sqlite3_system_errno(handle()))));
     default:
       throw std::runtime_error(fmt::format("{}: {}", path_.string(), sqlite3_errmsg(handle())));
   }

@@ -48,8 +48,11 @@ class Statement {
 
 class Database {
  public:
-  // Writable only for the holder of a lock, which is released after the file is closed.
+  // The holder of a lock makes the file if need be; the lock is released after it is closed.
+  // Until allow_changes(), the file and its log are left as they were found.
   explicit Database(std::filesystem::path path, Descriptor lock = {});
+
+  void allow_changes() const;
 
   const std::filesystem::path& path() const { return path_; }
   sqlite3* handle() const { return handle_.get(); }
@@ -60,6 +63,8 @@ class Database {
   [[noreturn]] void refuse_damaged(std::string_view detail) const;
 
  private:
+  void keep_log(bool keep) const;
+
   std::filesystem::path path_;
   Descriptor lock_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;

@@ -82,8 +82,12 @@ Descriptor lock_for_writing(const std::filesystem::path& workdir) {
 std::unique_ptr<Database> open_to_write(const std::filesystem::path& workdir) {
   auto database = std::make_unique<Database>(workdir / kFileName, lock_for_writing(workdir));
   const int64_t version = checked_version(*database);
-  // A commit to the log survives the death of the process without a wait for the disk.
-  database->execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+  database->allow_changes();
+  // A commit to the log survives the death of the process without a wait for the disk. A log that
+  // has grown under a slow reader or a large batch shrinks again.
+  database->execute(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; "
+      "PRAGMA journal_size_limit = 8388608");
   if (version <= 0) {
     const Transaction transaction(*database);
     database->execute(kSchema);

@@ -1,8 +1,6 @@
 // The example backend, docs/examples/vm-ssh, in a lab of one machine.
 #include <fcntl.h>
 #include <gmock/gmock.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,20 +9,12 @@
 #include "tests/backend/driving.hpp"
 #include "tests/backend/guests.hpp"
 #include "tests/module/planted.hpp"
+#include "tests/support/port.hpp"
 
 namespace sluice::testing {
 namespace {
 
 namespace json = boost::json;
-
-// A number that is free on the other loopback addresses while `holder` has it on the first.
-int reserve_port(const Descriptor& holder) {
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof(address);
-  EXPECT_EQ(bind(holder.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
-  getsockname(holder.get(), reinterpret_cast<sockaddr*>(&address), &size);
-  return ntohs(address.sin_port);
-}
 
 Descriptor make_fifo(const std::filesystem::path& path) {
   mkfifo(path.c_str(), 0600);
@@ -45,7 +35,7 @@ class ExampleBackend : public ::testing::Test {
       return json::array{"sh", "-c", text, folder_.path().string()};
     };
     json::object vm{{"type", "vm-ssh"},
-                    {"port", port_},
+                    {"port", port_.number()},
                     {"key", "key"},
                     {"console", script(R"(exec tail -c +1 -f "$0/console")")},
                     {"reset", script(R"(echo >"$0/asked" && read -r line <"$0/done")")}};
@@ -67,14 +57,13 @@ class ExampleBackend : public ::testing::Test {
     for (char order = 0; read(asked_.get(), &order, 1) == 1 && order != 'q';) {
       guest.reset();
       const auto log = std::make_shared<Descriptor>(creat((folder_ / "console").c_str(), 0600));
-      guest.emplace(template_, "127.0.0.2:" + std::to_string(port_), key,
+      guest.emplace(template_, "127.0.0.2:" + std::to_string(port_.number()), key,
                     [log](std::string_view text) { write_all(log->get(), text, "the console"); });
       write_all(done_.get(), "\n", "a FIFO");
     }
   }
 
-  Descriptor holder_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  int port_ = reserve_port(holder_);
+  ReservedPort port_;  // So it is free on the other loopback addresses.
   Descriptor asked_ = make_fifo(folder_ / "asked");
   Descriptor done_ = make_fifo(folder_ / "done");
   GuestTemplate template_;

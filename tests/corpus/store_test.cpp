@@ -2,6 +2,7 @@
 #include "sluice/corpus/store.hpp"
 
 #include <gmock/gmock.h>
+#include <sqlite3.h>
 
 #include "sluice/error.hpp"
 #include "sluice/prog/corpus_db.hpp"
@@ -89,6 +90,28 @@ TEST_F(CorpusStore, RefusesANewerFormatAndOtherFilesUntouched) {
                 ThrowsMessage<UsageError>(HasSubstr(message)));
     EXPECT_EQ(read_file(file, kAnySize), content);
   }
+}
+
+TEST_F(CorpusStore, LeavesTheLogOfANewerSluiceThatWasKilled) {
+  std::filesystem::copy(testing::source_dir() / "tests/corpus/format-1.sqlite", file);
+  sqlite3* newer = nullptr;
+  sqlite3_open(file.c_str(), &newer);
+  sqlite3_db_config(newer, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  sqlite3_exec(newer, "PRAGMA user_version = 99", nullptr, nullptr, nullptr);
+  sqlite3_close(newer);
+  const auto both = [&] {
+    return read_file(file, kAnySize) + read_file(file.string() + "-wal", kAnySize);
+  };
+  const std::string before = both();
+  EXPECT_THROW(Store{folder.path()}, UsageError);
+  EXPECT_THROW(Reader{folder.path()}, UsageError);
+  EXPECT_TRUE(both() == before);
+}
+
+TEST_F(CorpusStore, IsLeftAsItWasByAReader) {
+  std::filesystem::copy(testing::source_dir() / "tests/corpus/format-1.sqlite", file);
+  expect_sample(Reader(folder.path()));
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }
 
 TEST_F(CorpusStore, KeepsATextOnceAndItsCoverageOnOneBasis) {

@@ -61,6 +61,21 @@ TEST(CrashStore, ListsWhatSyzkallerLeftAndNothingOutside) {
   EXPECT_TRUE(store.list({".."}).empty());
 }
 
+TEST(CrashStore, OpensASampleOfFormat1) {
+  const testing::TempDir work;
+  fs::copy(testing::source_dir() / "tests/crashes/format-1", work.path(),
+           fs::copy_options::recursive);
+  Store store(work.path(), kLimits);
+  const StoredCrash crash = store.list({store.list({}).at(0).id}).at(0);
+  EXPECT_EQ(crash.title, "WARNING in simulated_bug");
+  EXPECT_EQ(crash.count, 3);
+  EXPECT_THAT(crash.report, ::testing::HasSubstr("simulated_bug+0x10/0x40"));
+  EXPECT_THAT(crash.log, ::testing::HasSubstr("executing program 0"));
+  EXPECT_EQ(store.add(kBugs, {crash.title, "log"}), fs::path(crash.dir) / "log2");
+  EXPECT_EQ(store.list({}).at(0).count, 4);
+  EXPECT_EQ(store.add(Store::Shelf::failures, {"the VMM exited", "log"}).filename(), "log1");
+}
+
 TEST(CrashStore, RefusesASecondUserAndANewerFormat) {
   const testing::TempDir work;
   const Store first(work.path(), kLimits);
@@ -86,6 +101,7 @@ TEST(CrashStore, IsIntactAfterAFailedWriteOrAKill) {
   std::signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &tight);
   EXPECT_THROW(store.add(kBugs, {"kept", std::string(8192, 'x')}), std::system_error);
+  EXPECT_THROW(store.add(kBugs, {"kept", "small", std::string(8192, 'x')}), std::system_error);
   EXPECT_THROW(store.add(kBugs, {"new", std::string(8192, 'x')}), std::system_error);
   setrlimit(RLIMIT_FSIZE, &before);
 

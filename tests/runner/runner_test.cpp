@@ -166,8 +166,11 @@ constexpr Mishap kMishaps[] = {
     {"vmm_stop", 0, "the VMM exited", "the machine failed"},
     {"preemption", 0, "the machine was preempted", "preempted"},
     {"agent_death", 0, "the agent died", "out of memory"},
+    {"power_off", 0, "the agent died", "shut down from inside"},
     {"lost_result", 0, "the agent died", "unanswered"},
     {"cut_frame", 0, kLost, "stream to the agent ended"},
+    {"endless_frame", 0, kLost, "does not end"},
+    {"bad_errno", 0, kLost, "errno -1"},
     {"huge_frame", 0, kLost, "4294967288 bytes"},
     {"huge_count", 0, kLost, "a frame claims"},
     {"bad_pc", 0, kLost, "0x1000 is outside"},
@@ -175,6 +178,15 @@ constexpr Mishap kMishaps[] = {
 };
 INSTANTIATE_TEST_SUITE_P(, RunnerAfter, ::testing::ValuesIn(kMishaps),
                          [](const auto& test) { return test.param.what; });
+
+TEST_F(Runner, TakesNoRandomGarbageForABug) {
+  run_with({"runner.machines=8", "runner.silence=1s", "runner.report_wait=1ms",
+            "load.programs=2000", "crashes.max_logs=2",
+            R"(vm.faults=[{"what": "noise", "chance": 0.02}])"});
+  EXPECT_EQ(finished.exit_code, 0);
+  EXPECT_GT(outcome("success"), 1500);
+  EXPECT_THAT(filed("failures", "description"), HasSubstr(kLost));
+}
 
 TEST_F(Runner, CallsACrashAtBootABug) {
   run_with({R"(vm.faults=[{"what": "boot_panic", "function": "early_init"}])"});
@@ -202,10 +214,39 @@ TEST_F(Runner, OutlastsFailedBoots) {
   EXPECT_EQ(outcome("on 1"), 200);
 }
 
-TEST_F(Runner, SaysWhyNothingRuns) {
-  run_with({"runner.stall=1ms", "load.programs=1000000000", R"(vm.faults=[{"what": "refusal"}])"});
+TEST_F(Runner, WaitsForABackendThatHasWorkedToComeBack) {
+  run_with({"runner.boot_tries=1", R"(vm.faults=[{"what": "vmm_exit", "when": ["<50>"]},
+                                                 {"what": "boot_failure", "after": 1, "times": 1}])"});
+  EXPECT_EQ(finished.exit_code, 0);
+  EXPECT_EQ(outcome("success"), 199);
+}
+
+TEST_F(Runner, GivesUpOnABackendThatStaysAway) {
+  run_with({"runner.boot_tries=1", "runner.stall=300ms",
+            R"(vm.faults=[{"what": "vmm_exit", "when": ["<50>"]},
+                          {"what": "boot_failure", "after": 1}])"});
   EXPECT_EQ(finished.exit_code, 3);
-  EXPECT_THAT(finished.err, HasSubstr("the guests fail every request"));
+  EXPECT_THAT(finished.err, ::testing::ContainsRegex("nothing has run for.*service is down"));
+}
+
+TEST_F(Runner, RebootsAGuestThatRefusesEveryProgram) {
+  run_with({"runner.stall=1500ms", "vm.rate=1000", "load.programs=1200",
+            R"(vm.faults=[{"what": "breakdown", "times": 1}])"});
+  EXPECT_EQ(finished.exit_code, 0);
+  EXPECT_THAT(finished.err, HasSubstr("refuses every program: the simulation refuses it"));
+  EXPECT_GT(outcome("success"), 1);
+}
+
+TEST_F(Runner, SaysWhyNothingRuns) {
+  run_with({"runner.stall=1s", "vm.rate=1000", "load.programs=1000000000",
+            R"(vm.faults=[{"what": "refusal"}])"});
+  EXPECT_EQ(finished.exit_code, 3);
+  EXPECT_THAT(std::string(summary.at("error").as_string()), HasSubstr("the simulation refuses it"));
+}
+
+TEST_F(Runner, TakesALongRequestForNoStall) {
+  run_with({"runner.stall=300ms", "load.programs=1", "load.repeat_ms=800"});
+  EXPECT_EQ(outcome("success"), 1);
 }
 
 TEST_F(Runner, LendsOnlyFreshMachinesAndDoesNotFileAnExpectedCrash) {

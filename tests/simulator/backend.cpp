@@ -46,12 +46,13 @@ class Simulator final : public Executor {
       "faults": {"type": "array", "help": "What goes wrong", "items": {"type": "object", "properties": {
         "what": {"type": "string", "required": true, "enum": [
           "crash", "warning", "reset", "hang", "flood", "vmm_exit", "vmm_stop", "preemption",
-          "agent_death", "unkillable", "refusal", "lost_result",
-          "cut_frame", "huge_frame", "huge_count", "bad_pc", "unknown_id",
+          "agent_death", "power_off", "unkillable", "refusal", "breakdown", "lost_result",
+          "cut_frame", "endless_frame", "huge_frame", "huge_count", "bad_pc", "bad_errno",
+          "unknown_id", "noise",
           "boot_failure", "boot_misconfigured", "boot_panic", "boot_mute"]},
         "when": {"type": "array", "items": {"type": "string"},
                  "help": "Once the programs or binaries of one boot have held these, in order"},
-        "after": {"type": "integer", "minimum": 0, "help": "Spares this many programs of each boot"},
+        "after": {"type": "integer", "minimum": 0, "help": "Spares this many programs of each boot; of a boot's fault, boots"},
         "chance": {"type": "number", "minimum": 0, "maximum": 1, "help": "Each time it could strike"},
         "times": {"type": "integer", "minimum": 0, "help": "At most this often in the run"},
         "slot": {"type": "integer", "minimum": 0, "help": "Only on this machine"},
@@ -81,8 +82,9 @@ class Simulator final : public Executor {
 
   Result boot(uint32_t slot) {
     const auto fault = std::ranges::find_if(world_.faults, [&](Fault& candidate) {
-      return candidate.at_boot() && world_.strikes(candidate, slot);
+      return candidate.at_boot() && boots_ >= candidate.after && world_.strikes(candidate, slot);
     });
+    ++boots_;
     const std::string what = fault != world_.faults.end() ? fault->what : "";
     if (what == "boot_failure") {
       return failed_boot(SLUICE_VM_INFRASTRUCTURE, "the simulated service is down");
@@ -101,6 +103,7 @@ class Simulator final : public Executor {
 
   Context& context_;
   World world_;
+  uint64_t boots_ = 0;
   Jobs jobs_;
 };
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstring>
 #include <system_error>
 
 namespace sluice::simulator {
@@ -75,7 +76,7 @@ void Guest::submit(Request request) {
 
 Guest::Effect Guest::effect_of(std::string_view what) {
   using F = const Fault&;
-  const std::map<std::string_view, Effect> effects{
+  static const std::map<std::string_view, Effect> effects{
       {"warning", [](Guest& g, F fault) { g.print(warning_report(fault.function, g.started_)); }},
       {"crash",
        [](Guest& g, F fault) {
@@ -83,6 +84,11 @@ Guest::Effect Guest::effect_of(std::string_view what) {
          g.die(SLUICE_VM_GUEST_STOPPED);
        }},
       {"reset", [](Guest& g, F) { g.die(SLUICE_VM_GUEST_STOPPED); }},
+      {"power_off",
+       [](Guest& g, F) {
+         g.print("reboot: Power down\n");
+         g.die(SLUICE_VM_GUEST_STOPPED);
+       }},
       {"hang", [](Guest& g, F) { g.freeze(); }},
       {"vmm_exit", [](Guest& g, F) { g.die(SLUICE_VM_INFRASTRUCTURE); }},
       {"vmm_stop",
@@ -104,9 +110,16 @@ Guest::Effect Guest::effect_of(std::string_view what) {
        }},
       {"huge_frame",
        [](Guest& g, F) { append_bytes(g.outbox_, sluice_wire_frame{SLUICE_WIRE_RESULT, ~7U}); }},
-      {"huge_count", [](Guest& g, F) { g.send_result(g.started_, ~0U, kTextStart); }},
-      {"bad_pc", [](Guest& g, F) { g.send_result(g.started_, 1, 0x1000); }},
-      {"unknown_id", [](Guest& g, F) { g.send_result(g.started_ + 1000, 1, kTextStart); }},
+      {"endless_frame",
+       [](Guest& g, F) {
+         append_bytes(g.outbox_, sluice_wire_frame{SLUICE_WIRE_RESULT, SLUICE_WIRE_MAX_REPLY});
+       }},
+      {"huge_count", [](Guest& g, F) { g.send_result(g.started_, {.cover_count = ~0U}); }},
+      {"bad_pc", [](Guest& g, F) { g.send_result(g.started_, {.cover_count = 1}, 0x1000); }},
+      {"bad_errno", [](Guest& g, F) { g.send_result(g.started_, {.error = -1}); }},
+      {"unknown_id", [](Guest& g, F) { g.send_result(g.started_ + 1000, {}); }},
+      {"noise", [](Guest& g, F) { g.noisy_ = true; }},
+      {"breakdown", [](Guest& g, F) { g.broken_ = true; }},
       {"unkillable", [](Guest& g, F) { g.outcome_ = SLUICE_WIRE_HUNG; }},
       {"refusal", [](Guest& g, F) { g.outcome_ = SLUICE_WIRE_FAILED; }},
       {"lost_result", [](Guest& g, F) { g.outcome_.reset(); }},
@@ -123,46 +136,52 @@ Guest::Effect Guest::effect_of(std::string_view what) {
 void Guest::receive() {
   std::array<char, 1 << 16> buffer;
   const ssize_t size = read(stream_.near.get(), buffer.data(), buffer.size());
+  inbox_.erase(0, std::exchange(done_, 0));
   inbox_.append(buffer.data(), std::max<ssize_t>(size, 0));
-  if (jobs_.empty()) {
-    busy_until_ = context_.now();
-  }
-  std::string_view rest = inbox_;
-  for (sluice_wire_request request{}; rest.size() >= sizeof(request.frame);) {
-    rest.copy(reinterpret_cast<char*>(&request), sizeof(request));
-    if (rest.size() < request.frame.size) {
-      break;
-    }
-    if (request.frame.type == SLUICE_WIRE_HELLO) {
-      const std::string info = machine_info();
-      send(sluice_wire_ready{.magic = SLUICE_WIRE_MAGIC,
-                             .version = SLUICE_WIRE_VERSION,
-                             .info_size = static_cast<uint32_t>(info.size())},
-           SLUICE_WIRE_READY, info);
-      beat();
-    } else {
-      jobs_.push_back({request, std::string(rest.substr(sizeof(request), request.body_size))});
-    }
-    rest.remove_prefix(request.frame.size);
-  }
-  inbox_.erase(0, inbox_.size() - rest.size());
   if (!working_) {
+    busy_until_ = context_.now();
     work();
   }
+}
+
+// The first whole frame that is not done with. It stays in the inbox until then.
+std::optional<Guest::Job> Guest::first_job() const {
+  const std::string_view rest = std::string_view(inbox_).substr(done_);
+  Job job{};
+  rest.copy(reinterpret_cast<char*>(&job.request), sizeof(job.request));
+  if (rest.size() < sizeof(job.request.frame) || rest.size() < job.request.frame.size) {
+    return std::nullopt;
+  }
+  if (job.request.frame.type == SLUICE_WIRE_REQUEST) {
+    job.body = rest.substr(sizeof(job.request), job.request.body_size);
+  }
+  return job;
+}
+
+void Guest::greet() {
+  const std::string info = machine_info();
+  send(sluice_wire_ready{.magic = SLUICE_WIRE_MAGIC,
+                         .version = SLUICE_WIRE_VERSION,
+                         .info_size = static_cast<uint32_t>(info.size())},
+       SLUICE_WIRE_READY, info);
+  beat();
 }
 
 void Guest::work() {
   working_ = {};
   const Duration now = context_.now();
-  while (!jobs_.empty() && !frozen_) {
-    if (jobs_.front().request.id > started_) {
-      start(jobs_.front());
+  for (auto job = first_job(); job && !frozen_; job = first_job()) {
+    if (job->request.frame.type == SLUICE_WIRE_HELLO) {
+      greet();
+      done_ += job->request.frame.size;
+    } else if (job->request.id > started_) {
+      start(*job);
     } else if (busy_until_ > now) {
       working_ = context_.after(std::max(busy_until_ - now, kBatchTime), [this] { work(); });
       break;
     } else {
-      answer(jobs_.front());
-      jobs_.pop_front();
+      answer(*job);
+      done_ += job->request.frame.size;
     }
   }
   flush();
@@ -171,7 +190,7 @@ void Guest::work() {
 void Guest::start(const Job& job) {
   started_ = job.request.id;
   send(sluice_wire_progress{.started = started_}, SLUICE_WIRE_PROGRESS);
-  outcome_ = SLUICE_WIRE_SUCCESS;
+  outcome_ = broken_ ? SLUICE_WIRE_FAILED : SLUICE_WIRE_SUCCESS;
   busy_until_ += world_.program_time + 1ms * job.request.options.repeat_ms;
   if (job.request.kind == SLUICE_WIRE_PROGRAM || job.request.kind == SLUICE_WIRE_BINARY) {
     ++programs_;
@@ -207,14 +226,16 @@ std::string Guest::output_of(const Job& job, uint32_t& status) const {
     return "the simulation refuses it";
   }
   if (job.request.kind == SLUICE_WIRE_READ) {
-    const auto file = world_.files.find(job.body);
+    const std::string path(job.body);
+    const auto file = world_.files.find(path);
     status = file != world_.files.end() ? SLUICE_WIRE_SUCCESS : SLUICE_WIRE_FAILED;
-    return file != world_.files.end() ? file->second : job.body + ": No such file or directory";
+    return file != world_.files.end() ? file->second : path + ": No such file or directory";
   }
   std::string paths;
   if (job.request.kind == SLUICE_WIRE_GLOB) {
+    const std::string pattern(job.body);
     for (const auto& [path, content] : world_.files) {
-      paths += fnmatch(job.body.c_str(), path.c_str(), 0) == 0 ? path + '\0' : "";
+      paths += fnmatch(pattern.c_str(), path.c_str(), 0) == 0 ? path + '\0' : "";
     }
   }
   return paths;
@@ -228,34 +249,46 @@ void Guest::answer(const Job& job) {
                             .status = *outcome_,
                             .micros = static_cast<uint32_t>(100 + world_.program_time / 1us)};
   const std::string output = output_of(job, result.status);
-  std::string rest;
+  const size_t start = outbox_.size();
+  append_bytes(outbox_, result);
   if (job.request.kind == SLUICE_WIRE_PROGRAM && result.status == SLUICE_WIRE_SUCCESS) {
-    rest.reserve(1024);
-    result.call_count = coverage_.run(job.body, job.request.options, rest);
+    result.call_count = coverage_.run(job.body, job.request.options, outbox_);
   } else {
-    append_bytes(rest, sluice_wire_call{});
+    append_bytes(outbox_, sluice_wire_call{});
   }
   result.output_size = output.size();
-  send(result, SLUICE_WIRE_RESULT, rest += output);
+  outbox_ += output;
+  seal(start, result, SLUICE_WIRE_RESULT);
 }
 
 template <class T>
 void Guest::send(T header, uint32_t type, std::string_view rest) {
-  const size_t size = sluice_wire_padded(sizeof(T) + rest.size());
-  header.frame = {type, static_cast<uint32_t>(size)};
+  const size_t start = outbox_.size();
   append_bytes(outbox_, header);
-  outbox_.append(rest).append(size - sizeof(T) - rest.size(), '\0');
+  outbox_ += rest;
+  seal(start, header, type);
 }
 
-void Guest::send_result(uint64_t id, uint32_t cover_count, uint64_t pc) {
+// Makes a frame of all that the outbox holds from `start` on, where there is room for `header`.
+template <class T>
+void Guest::seal(size_t start, T header, uint32_t type) {
+  header.frame = {type, static_cast<uint32_t>(sluice_wire_padded(outbox_.size() - start))};
+  outbox_.resize(start + header.frame.size);
+  std::memcpy(&outbox_[start], &header, sizeof(header));
+}
+
+void Guest::send_result(uint64_t id, sluice_wire_call call, uint64_t pc) {
   std::string rest;
-  append_bytes(rest, sluice_wire_call{.cover_count = cover_count});
+  append_bytes(rest, call);
   append_bytes(rest, pc);
   send(sluice_wire_result{.id = id}, SLUICE_WIRE_RESULT, rest);
 }
 
 void Guest::flush() {
   if (!outbox_.empty()) {
+    if (std::exchange(noisy_, false)) {
+      outbox_[world_.random() % outbox_.size()] = static_cast<char>(world_.random());
+    }
     const ssize_t size = write(stream_.near.get(), outbox_.data(), outbox_.size());
     outbox_.erase(0, std::max<ssize_t>(size, 0));
   }

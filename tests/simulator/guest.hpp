@@ -1,7 +1,6 @@
 // A simulated machine with its agent. It speaks the real protocol over sockets, and runs nothing.
 #pragma once
 
-#include <deque>
 #include <optional>
 
 #include "coverage.hpp"
@@ -30,12 +29,14 @@ class Guest final : public Executor {
   };
   struct Job {
     sluice_wire_request request;
-    std::string body;
+    std::string_view body;
   };
   using Effect = void (*)(Guest& guest, const Fault& fault);
   static Effect effect_of(std::string_view what);
 
   void receive();
+  std::optional<Job> first_job() const;
+  void greet();
   void work();
   void start(const Job& job);
   void provoke(std::string_view body);
@@ -43,7 +44,9 @@ class Guest final : public Executor {
   std::string output_of(const Job& job, uint32_t& status) const;
   template <class T>
   void send(T header, uint32_t type, std::string_view rest = {});
-  void send_result(uint64_t id, uint32_t cover_count, uint64_t pc);
+  template <class T>
+  void seal(size_t start, T header, uint32_t type);
+  void send_result(uint64_t id, sluice_wire_call call, uint64_t pc = kTextStart);
   void flush();
   void beat();
   void print(std::string_view text) const;
@@ -57,14 +60,16 @@ class Guest final : public Executor {
   Sockets console_;
   Coverage coverage_;
   std::string inbox_;
+  size_t done_ = 0;  // Of the inbox.
   std::string outbox_;
-  std::deque<Job> jobs_;
   uint64_t started_ = 0;
   uint64_t programs_ = 0;
   Duration busy_until_{};
   std::optional<uint32_t> outcome_;  // Of the job that is running. None: it is never answered.
   std::vector<size_t> matched_;      // By fault: how many of its strings have been seen.
   bool frozen_ = false;
+  bool broken_ = false;  // It refuses all.
+  bool noisy_ = false;   // A byte of what it sends next is wrong.
   sluice_vm_fate fate_ = SLUICE_VM_RUNNING;
   std::vector<Subscription> pending_;
   Subscription reading_;

@@ -59,6 +59,8 @@ class Child {
   int ended() const { return process_.get(); }
   // Its exit code, or 128 plus the signal that ended it. Nothing while it runs.
   std::optional<int> status() const;
+  // Whether a signal such as SIGSTOP holds it.
+  bool stopped() const;
 
  private:
   pid_t pid_ = 0;
