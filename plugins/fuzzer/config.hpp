@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sluice/options.hpp"
+#include "sluice/schemas.hpp"
 
 namespace sluice::fuzzer {
 
@@ -25,9 +26,7 @@ inline constexpr const char* kManifest = R"({
                "help": "The kernel's build folder, for focus and for later coverage reports"},
     "modules": {"type": "array", "items": {"type": "string", "format": "existing-path"},
                 "help": "The modules (.ko) that the guest loads, for the same"},
-    "descriptions": {"type": "array", "default": ["bundled"],
-                     "items": {"type": "string", "format": "existing-path", "words": ["bundled"]},
-                     "help": "Folders of descriptions: the checker's"},
+    "descriptions": )" SLUICE_DESCRIPTIONS_SCHEMA R"(,
     "seeds": {"type": "array", "items": {"type": "string", "format": "existing-path"},
               "help": "Programs to start from: a corpus.db, a folder, a log or one program"},
     "focus": {"type": "array", "items": {"type": "string"},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sluice/ask.hpp"
 #include "sluice/error_name.hpp"
 #include "sluice/json.hpp"
 #include "sluice/prog/text.hpp"
@@ -10,11 +11,6 @@ namespace sluice::fuzzer {
 namespace {
 
 constexpr uint32_t kMaxPage = 1000;
-
-template <class T>
-void answer(Request& request, const T& value) {
-  request.finish(Result::success(Data::of_text(to_json(value))));
-}
 
 corpus::Page read_page(const corpus::Reader& store, const corpus::Cursor& cursor) {
   corpus::Page page;
@@ -50,7 +46,7 @@ void Desk::submit(Request request) {
       const auto cursor = from_json<corpus::Cursor>(request.payload().text());
       jobs_.spawn(list(std::move(request), cursor));
     } else if (kind == SLUICE_CORPUS_CALLS) {
-      answer(request, calls());
+      request.finish(json_result(calls()));
     } else {
       request.refuse_kind();
     }
@@ -76,17 +72,17 @@ void Desk::add(Request& request) {
     refusal = error.what();
   }
   if (!refusal.empty()) {
-    answer(request, corpus::Fate{.reason = refusal});
+    request.finish(json_result(corpus::Fate{.reason = refusal}));
     return;
   }
   auto settle = [waiting = std::make_shared<Request>(std::move(request))](
-                    const corpus::Fate& fate) { answer(*waiting, fate); };
+                    const corpus::Fate& fate) { waiting->finish(json_result(fate)); };
   intake_.offer({.packed = prog::pack(program), .settle = std::move(settle)});
 }
 
 Task<> Desk::list(Request request, corpus::Cursor cursor) {
   const corpus::Page page = co_await fetch_page(lab_.archive, cursor);
-  answer(request, page);
+  request.finish(json_result(page));
 }
 
 corpus::CallTable Desk::calls() const {

@@ -87,7 +87,7 @@ void Builder::add(const Syscall& syscall) {
   draft_.favoured = std::exchange(next_favoured_, 0);
   draft_.wild = pending_ == 0 && random_.percent(8);
   // Of many flags and options, one is sure to be refused; and a mount is too dear to waste.
-  draft_.bare = random_.percent(syscall.attributes.no_generate              ? 90
+  draft_.bare = random_.percent(can_format_for(syscall.name)                ? 90
                                 : knowledge_.chooser.keeps_failing(syscall) ? 25
                                                                             : 0);
   ++pending_;
@@ -103,6 +103,13 @@ void Builder::add(const Syscall& syscall) {
   --pending_;
   draft_ = outer;
   insert(std::move(call));
+}
+
+void Builder::add_or_copy(const Syscall& syscall) {
+  auto example = random_.percent(55) ? knowledge_.examples.of(random_, syscall) : std::nullopt;
+  if (!example || !graft(std::move(*example))) {
+    add(syscall);
+  }
 }
 
 void Builder::insert(Call call) {
@@ -132,10 +139,7 @@ ResultId Builder::produce(const Resource& kind) {
   if (producer == nullptr || pending_ >= kMaxProducerChain || !has_room(1)) {
     return 0;
   }
-  auto example = random_.percent(55) ? knowledge_.examples.of(random_, *producer) : std::nullopt;
-  if (!example || !graft(std::move(*example))) {
-    add(*producer);
-  }
+  add_or_copy(*producer);
   const auto& results = scope().results();
   ResultId made = 0;
   for (size_t i = known; i < results.size(); ++i) {

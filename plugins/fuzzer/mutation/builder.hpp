@@ -35,6 +35,8 @@ class Builder {
 
   // Generates a call and inserts it. There is room for one.
   void add(const prog::Syscall& syscall);
+  // The same, but it is often copied from the corpus, where it has succeeded.
+  void add_or_copy(const prog::Syscall& syscall);
   // Inserts a call that is complete.
   void insert(prog::Call call);
   // Inserts the last call of `example`, and those before it that stand for nothing which is here

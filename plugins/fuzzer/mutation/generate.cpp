@@ -162,7 +162,7 @@ class ValueGenerator {
       arg.value = random_.percent(65) ? std::clamp(uint64_t{64} << random_.below(7), low, high)
                                       : buffer_length(random_, low, high);
     } else if (!type.strings.empty()) {
-      arg.data = random_.pick(type.strings);
+      arg.data = described_string(type);
     } else if (type.content == Content::filename) {
       arg.data = fit_text(type, file_name(builder_));
     } else if (type.content == Content::string) {
@@ -174,6 +174,20 @@ class ValueGenerator {
     } else {
       arg.data = random_bytes(random_, buffer_length(random_, low, high));
     }
+  }
+
+  // The plainest choice is the one that the call is named after, as in syz_mount_image$ext4.
+  const std::string& described_string(const Type& type) {
+    if (left_out()) {
+      const std::string_view variant =
+          draft_.syscall->name.substr(draft_.syscall->name.find('$') + 1);
+      const auto text = [](const std::string& padded) { return std::string_view(padded.c_str()); };
+      if (const auto named = std::ranges::find(type.strings, variant, text);
+          named != type.strings.end()) {
+        return *named;
+      }
+    }
+    return random_.pick(type.strings);
   }
 
   void array(Arg& arg) {

@@ -21,6 +21,9 @@ constexpr std::array<std::string_view, 11> kFolderTakers = {
 constexpr std::array<std::string_view, 7> kNameTakers = {"creat",   "mkdir",   "mkdirat",  "mknod",
                                                          "mknodat", "symlink", "symlinkat"};
 
+// Of syz_mount_image: whether to change to the mounted folder.
+constexpr size_t kEnterArgument = 4;
+
 // Makes a time relative to the present, by reading the clock first.
 bool soon_from_now(Builder& builder, Arg& time, uint32_t nanoseconds_per_unit) {
   const prog::Syscall* clock = builder.knowledge().linux_calls.clock;
@@ -121,6 +124,12 @@ LinuxCalls::LinuxCalls(const prog::Target& target)
       file_makers.push_back(maker);
     }
   }
+  for (const prog::Syscall& syscall : target.calls()) {
+    if (syscall.base == "syz_mount_image" && can_format_for(syscall.name) &&
+        syscall.arguments.size() > kEnterArgument) {
+      image_mounts.push_back(&syscall);
+    }
+  }
 }
 
 Arg time_value(Builder& builder, const prog::Type& type, prog::Dir dir) {
@@ -165,6 +174,21 @@ std::string file_name(Builder& builder) {
     name = new_name(builder, folder);
   }
   return prog::escapes_sandbox(name) ? "." : name;
+}
+
+bool enter_an_image(Builder& builder) {
+  const Knowledge& knowledge = builder.knowledge();
+  const auto& mounts = knowledge.linux_calls.image_mounts;
+  const size_t chosen = builder.random().weighted(mounts, [&](const prog::Syscall* mount) {
+    return knowledge.chooser.can_generate(*mount) ? 1.0 : 0.0;
+  });
+  if (chosen == mounts.size() || !builder.has_room(1)) {
+    return false;
+  }
+  builder.add_or_copy(*mounts[chosen]);
+  Arg& enter = builder.program().edit(builder.position() - 1).args[kEnterArgument];
+  enter.value = enter.kind() == Kind::integer ? 1 : enter.value;
+  return true;
 }
 
 std::string short_text(Random& random) {

@@ -18,7 +18,8 @@ struct LinuxCalls {
 
   const prog::Syscall* clock;
   const prog::Syscall* folder_maker;
-  std::vector<const prog::Syscall*> file_makers;  // With repeats, by how often each is wanted.
+  std::vector<const prog::Syscall*> file_makers;   // With repeats, by how often each is wanted.
+  std::vector<const prog::Syscall*> image_mounts;  // Those for which an image can be formatted.
 };
 
 // Whether it is a timespec or a timeval.
@@ -33,6 +34,10 @@ prog::Arg time_value(Builder& builder, const prog::Type& type, prog::Dir dir);
 // A name inside the program's folder, mostly of a file that exists; it may insert a call that makes
 // one. Without a NUL.
 std::string file_name(Builder& builder);
+
+// Inserts the mount of a disk image, which the calls after it have for their folder. Returns false
+// if there is none to be had.
+bool enter_an_image(Builder& builder);
 
 // For a string whose values are not described. Without a NUL.
 std::string short_text(Random& random);

@@ -23,7 +23,7 @@ enum class Operator : uint8_t {
   duplicate,   // Makes a call again, later.
   bytes,       // Changes a buffer.
   squash,      // Changes a struct as raw bytes.
-  image,       // Changes a file-system image.
+  image,       // Changes a file-system image, or moves the program onto one.
   concurrent,  // Makes calls race.
 };
 
