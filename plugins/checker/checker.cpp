@@ -165,6 +165,16 @@ class Checker final : public Source {
     }
   }
 
+  // Those of --enable that got no call. A base name nearly always loses some of its variants.
+  std::vector<std::string> fruitless_patterns() const {
+    std::vector<std::string> patterns = settings_.options.texts("enable");
+    for (const std::string& call : report_.enabled_calls) {
+      std::erase_if(patterns,
+                    [&](const std::string& pattern) { return prog::matches(pattern, call); });
+    }
+    return patterns;
+  }
+
   void conclude() {
     const prog::CallSelection& selection = settings_.selection;
     for (const prog::Syscall& call : settings_.target->calls()) {
@@ -190,9 +200,8 @@ class Checker final : public Source {
       context_.print(present(report_));
     }
 
-    const std::string losses =
-        explain_losses(std::span(selection.disabled).subspan(settings_.unselected),
-                       settings_.options.texts("enable"));
+    const std::string losses = explain_losses(
+        std::span(selection.disabled).subspan(settings_.unselected), fruitless_patterns());
     if (none_enabled(selection.enabled)) {
       throw UsageError("this kernel supports none of the chosen calls" + losses);
     }

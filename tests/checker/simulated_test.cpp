@@ -55,6 +55,12 @@ TEST_F(SimulatedCheck, APatternMustMatchAndDisableWins) {
   EXPECT_THAT(report.enabled_calls, ::testing::ElementsAre("socket$udp"));
 }
 
+TEST_F(SimulatedCheck, OnlyAPatternThatGetsNoCallDrawsAWarning) {
+  const char* warning = "that --enable names are disabled";
+  EXPECT_THAT(check("", {"--enable", "mount"}).err, Not(HasSubstr(warning)));
+  EXPECT_THAT(check("", {"--enable", "mount$xfs", "--enable", "getpid"}).err, HasSubstr(warning));
+}
+
 TEST_F(SimulatedCheck, MissingOptionsAreNamedBeforeAnyBoot) {
   std::string image(1024, '\0');
   image.replace(0x202, 4, "HdrS");
