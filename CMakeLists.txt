@@ -24,6 +24,9 @@ add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 if(SLUICE_SANITIZE)
   set(on_host "$<NOT:$<BOOL:$<TARGET_PROPERTY:SLUICE_GUEST>>>")
   add_compile_options("$<${on_host}:-fsanitize=${SLUICE_SANITIZE};-fno-sanitize-recover=all;-O0>")
+  if(SLUICE_SANITIZE MATCHES fuzzer)
+    add_compile_options(-O1)  # Here the runs take longer than the build.
+  endif()
   add_link_options("$<${on_host}:-fsanitize=${SLUICE_SANITIZE}>")
 endif()
 

@@ -3,6 +3,7 @@
 
 #include "clerk.hpp"
 #include "factories.hpp"
+#include "pattern.hpp"
 #include "sluice/json.hpp"
 #include "sluice/plugin.hpp"
 
@@ -17,6 +18,7 @@ std::string read_log(const std::string& path) {
   if (log.find('\n') == std::string::npos) {
     std::ranges::replace(log, '\r', '\n');
   }
+  RE2::GlobalReplace(&log, Pattern(R"(\x1b\[[0-9;]*m)").expression(), "");  // dmesg's colours.
   return log;
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "lines.hpp"
 #include "sluice/guest/pseudo_calls.hpp"
 #include "sluice/prog/encode.hpp"
 #include "sluice/prog/text.hpp"
@@ -45,24 +46,30 @@ bool is_text(std::string_view bytes) {
 }
 
 // Escapes in text are octal, as a hex one would swallow a letter after it.
+void append_c_byte(std::string& out, unsigned char byte, bool in_text) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  if (!in_text) {
+    out += {'\\', 'x', kDigits[byte >> 4], kDigits[byte & 15]};
+  } else if (is_printable(byte) && byte != '"' && byte != '\\' && byte != '?') {
+    out += static_cast<char>(byte);
+  } else {
+    out += {'\\', kDigits[byte >> 6], kDigits[byte >> 3 & 7], kDigits[byte & 7]};
+  }
+}
+
 std::string c_string(std::string_view bytes) {
   const bool text = is_text(bytes);
   std::string out = "\"";
   size_t line_start = 0;
-  for (const char c : bytes) {
+  for (const char byte : bytes) {
     if (out.size() - line_start >= kLineWidth - 34) {
       out += "\"\n           \"";
       line_start = out.size();
     }
-    if (!text) {
-      out += fmt::format("\\x{:02x}", static_cast<uint8_t>(c));
-    } else if (is_printable(c) && c != '"' && c != '\\' && c != '?') {
-      out += c;
-    } else {
-      out += fmt::format("\\{:03o}", static_cast<uint8_t>(c));
-    }
+    append_c_byte(out, byte, text);
   }
-  return out + '"';
+  out += '"';
+  return out;
 }
 
 // No line ends in a backslash, which would carry the comment over to the next.
@@ -234,9 +241,8 @@ class CallWriter {
   }
 
   std::string next_comment() {
-    const std::string_view line = lines_.substr(0, lines_.find('\n'));
-    lines_.remove_prefix(std::min(line.size() + 1, lines_.size()));
-    return c_comment(line);
+    const std::string_view line = take_line(lines_);
+    return c_comment(line.substr(0, line.size() - 1));
   }
 
   void write_call(std::string_view bytes, std::string_view& rest) {

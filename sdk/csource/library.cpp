@@ -6,6 +6,8 @@
 #include <set>
 #include <vector>
 
+#include "lines.hpp"
+
 namespace sluice::csource {
 namespace {
 
@@ -48,12 +50,6 @@ std::vector<std::string_view> tokens_of(std::string_view text) {
     text.remove_prefix(token.size());
   }
   return tokens;
-}
-
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-  text.remove_prefix(line.size());
-  return line;
 }
 
 int nesting_change(std::string_view token) {
@@ -158,9 +154,10 @@ class Library {
 class Selection {
  public:
   Selection(const Library& library, std::string_view code) : library_(library) {
-    const auto tokens = tokens_of(code);
-    named_.insert(tokens.begin(), tokens.end());
-    add_uses_of(code);
+    std::vector<std::string_view> words = tokens_of(code);
+    std::erase_if(words, [](std::string_view token) { return !is_word_character(token[0]); });
+    named_.insert(words.begin(), words.end());
+    add_uses_of(words);
   }
 
   std::string text() const {
@@ -185,12 +182,12 @@ class Selection {
     return kept;
   }
 
-  void add_uses_of(std::string_view code) {
-    for (const std::string_view token : tokens_of(code)) {
+  void add_uses_of(const std::vector<std::string_view>& tokens) {
+    for (const std::string_view token : tokens) {
       const Library::Definition* definition = library_.find(token);
       if (definition != nullptr && taken_.insert(definition->text.data()).second) {
         const std::string text = without_unwanted_rows(definition->text);
-        add_uses_of(text);
+        add_uses_of(tokens_of(text));
         body_ += '\n' + text;
         const Words& needed = library_.includes(definition->file);
         includes_.insert(needed.begin(), needed.end());

@@ -5,6 +5,7 @@
 
 #include "calls.hpp"
 #include "library.hpp"
+#include "lines.hpp"
 #include "sluice/csource/csource.hpp"
 #include "sluice/csource/suite.hpp"
 
@@ -17,9 +18,9 @@ constexpr uint32_t program_limit_ms(uint32_t slowdown) { return 4500 + 500 * slo
 
 std::string indented(std::string_view lines, size_t spaces) {
   std::string out;
-  for (size_t i = 0; i < lines.size(); ++i) {
-    out.append(i == 0 || lines[i - 1] == '\n' ? spaces : 0, ' ');
-    out += lines[i];
+  while (!lines.empty()) {
+    const std::string_view line = take_line(lines);
+    out.append(spaces, ' ').append(line);
   }
   return out;
 }

@@ -81,11 +81,21 @@ inline void append_hex_bytes(std::string& out, std::string_view bytes) {
   }
 }
 
-// Input for quoting in a message: short, and without control characters.
+inline bool is_printable(char c) { return c >= ' ' && c <= '~'; }
+
+// Input for quoting in a message: short, and with what a terminal would hide or obey as \xNN.
 inline std::string excerpt(std::string_view text) {
   constexpr size_t kLongest = 80;
-  std::string shown(text.substr(0, kLongest));
-  std::replace_if(shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::string shown;
+  for (const char& byte : text.substr(0, kLongest)) {
+    if (is_printable(byte)) {
+      shown += byte;
+    } else if (byte == '\t') {
+      shown += ' ';
+    } else {
+      append_hex_bytes(shown += "\\x", {&byte, 1});
+    }
+  }
   return text.size() > kLongest ? shown + "..." : shown;
 }
 

@@ -39,10 +39,11 @@ TEST(ReportCommand, PrintsTheReportUnlessSuppressed) {
   EXPECT_THAT(refused.err, HasSubstr("'a(': missing )"));
 }
 
-TEST(ReportCommand, ReadsLinesThatEndInCarriageReturns) {
+TEST(ReportCommand, ReadsWhatATerminalCaptured) {
   const TempDir folder;
   std::string log = read_file(source_dir() / "tests/crashes/logs/divide.log", 1 << 20);
   std::ranges::replace(log, '\n', '\r');
+  log.insert(log.find("Oops: "), "\x1b[0m\x1b[1;31m");
   const Finished run = run_sluice({"report", folder.write("log", "booting\r" + log)});
   EXPECT_THAT(run.out, ::testing::StartsWith("divide error in stream_resume\n")) << run;
 }

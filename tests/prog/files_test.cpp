@@ -57,6 +57,15 @@ TEST(Log, ProgramsAreFoundBetweenConsoleLines) {
   EXPECT_EQ(to_text(entries[1].program), "close(0x2) (fail_nth: 7)\n");
 }
 
+TEST(Log, LinesMayEndInCarriageReturns) {
+  const auto target = compile(sample("sample.txt"));
+  std::string log(kLog);
+  std::ranges::replace(log, '\n', '\r');
+  const std::vector<LogEntry> entries = parse_log(*target, log);
+  ASSERT_EQ(entries.size(), 2);
+  EXPECT_EQ(to_text(entries[0].program), "r0 = socket(0x1)\nclose(r0)\n");
+}
+
 TEST(Loading, AFolderOfAnythingSaysWhatItRejected) {
   const sluice::testing::TempDir folder;
   const std::vector<std::string> texts{"close(0x1)\n", "gone()\n"};

@@ -72,6 +72,7 @@ TEST_F(Text, SomeThingsAreNeverRepaired) {
   const std::pair<std::string, const char*> cases[] = {
       {"\nnothing()", "program:2:1: unknown call nothing"},
       {"close$lost(0)", "its constant ABSENT is missing"},
+      {"close(0)\u00a0", R"(but found '\xc2\xa0')"},
       {"close(0) x", "1:10: expected the end of the line"},
       {"open(&AUTO='a/../../b')", "leads out of the program's folder"},
       {"write(0, &(0x7f0000ffffff)='ab')", "reaches outside"},

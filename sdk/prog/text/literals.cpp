@@ -10,8 +10,6 @@ namespace {
 constexpr std::string_view kEscaped = "\a\b\f\n\r\t\v'\"\\";
 constexpr std::string_view kEscapeLetters = "abfnrtv'\"\\";
 
-bool is_printable(char c) { return c >= ' ' && c <= '~'; }
-
 bool looks_like_text(std::string_view bytes) {
   return !bytes.empty() && std::ranges::all_of(bytes, [](char c) {
     return is_printable(c) || c == 0 || (c >= '\a' && c <= '\r');

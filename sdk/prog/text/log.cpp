@@ -8,6 +8,8 @@
 namespace sluice::prog {
 namespace {
 
+constexpr std::string_view kLineEnds = "\r\n";
+
 std::optional<int> number_after(std::string_view line, std::string_view label) {
   const size_t start = line.find(label);
   if (start == std::string_view::npos) {
@@ -33,10 +35,10 @@ void add_if_call(ProgramParser& parser, std::string_view text) {
 
 LogEntry read_log_entry(const Target& target, std::string_view log, size_t start, size_t end) {
   std::string_view text = without_bom(log.substr(start, end - start));
-  const std::string_view header = text.substr(0, text.find('\n'));
+  const std::string_view header = text.substr(0, text.find_first_of(kLineEnds));
   ProgramParser parser(target);
   while (!text.empty()) {
-    add_if_call(parser, take_until(text, '\n'));
+    add_if_call(parser, take_line(text));
   }
   LogEntry entry{std::move(parser).finish(), number_after(header, kLogMarker).value_or(0),
                  number_after(header, "id=").value_or(-1), start, end};
@@ -54,7 +56,7 @@ LogEntry read_log_entry(const Target& target, std::string_view log, size_t start
 // A program may have the marker in a comment or a string; a log has it on a line that is neither.
 bool is_log(std::string_view text) {
   for (text = without_bom(text); !text.empty();) {
-    const std::string_view line = take_until(text, '\n');
+    const std::string_view line = take_line(text);
     const size_t marker = line.find(kLogMarker);
     if (marker != std::string_view::npos && marker < line.find_first_of("#'")) {
       return true;
@@ -66,8 +68,8 @@ bool is_log(std::string_view text) {
 void each_log_entry(const Target& target, std::string_view log,
                     const std::function<void(LogEntry)>& take) {
   for (size_t start = 0, end = 0; start < log.size(); start = end) {
-    const size_t marker = log.find(kLogMarker, log.find('\n', start));
-    end = marker == std::string_view::npos ? log.size() : log.rfind('\n', marker) + 1;
+    const size_t marker = log.find(kLogMarker, log.find_first_of(kLineEnds, start));
+    end = marker == std::string_view::npos ? log.size() : log.find_last_of(kLineEnds, marker) + 1;
     if (LogEntry entry = read_log_entry(target, log, start, end); !entry.program.empty()) {
       take(std::move(entry));
     }
