@@ -158,7 +158,7 @@ TEST_F(Endurance, SluiceIsKilledAtRandomMoments) {
   const auto crasher = folder.write(
       "seed",
       "r0 = open$lkdtm(&AUTO='/sys/kernel/debug/provoke-crash/DIRECT\\x00', AUTO, AUTO)\n"
-      "write$lkdtm(r0, &AUTO='WARNING', AUTO)\n");
+      "write(r0, &AUTO='WARNING', AUTO)\n");
   const Words crashing{"--seeds", crasher, "--no-reproduce"};
   std::set<std::string> programs;
   int crashes = 0;
