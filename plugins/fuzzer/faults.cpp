@@ -3,7 +3,6 @@
 namespace sluice::fuzzer {
 namespace {
 
-constexpr size_t kRivals = 12;
 constexpr uint32_t kMaxFaults = 100;
 // After this many faults in a row that reach nothing new, it takes ever longer strides.
 constexpr uint32_t kDullFaults = 8;
@@ -13,26 +12,18 @@ constexpr uint32_t kDullFaults = 8;
 Faults::Faults(Lab& lab)
     : lab_(lab),
       available_((lab.knowledge.report.exec_features & SLUICE_FEATURE_FAULT_INJECTION) != 0),
-      turns_(lab.knowledge.target->calls().size()),
       jobs_(lab.context) {}
 
 bool Faults::start(Priority::Lane lane) {
   Knowledge& knowledge = lab_.knowledge;
-  const std::vector<Seeds::Credit>& credits = knowledge.seeds.credits();
-  if (!available_ || credits.empty()) {
+  if (!available_ || knowledge.fault_rota.empty()) {
     return false;
   }
-  // Of a few corpus calls, the one that has had fewest turns: rare calls matter as much as busy
-  // ones.
-  std::array<Seeds::Credit, kRivals> rivals{};
-  std::ranges::generate(rivals, [&] { return lab_.random.pick(credits); });
-  const Seeds::Credit chosen =
-      std::ranges::min(rivals, {}, [this](const auto& rival) { return turns_[rival.syscall->id]; });
+  const Rota::Place chosen = knowledge.fault_rota.next();
   prog::Program program = knowledge.seeds.pool().get(chosen.seed).program;
   if (knowledge.ledger.resting(syscalls_of(program)) != 0) {
     return false;
   }
-  ++turns_[chosen.syscall->id];
   jobs_.spawn(fail_in_turn(std::move(lane), std::move(program), chosen.position));
   return true;
 }

@@ -16,7 +16,6 @@ class Faults final : public JobSource {
 
   Lab& lab_;
   const bool available_;
-  std::vector<uint32_t> turns_;  // By Syscall::id.
   Jobs jobs_;
 };
 

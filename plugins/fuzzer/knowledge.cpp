@@ -73,7 +73,8 @@ Knowledge::Knowledge(std::shared_ptr<const prog::Target> descriptions, const Con
       mutator(*target,
               {.enabled = enabled_calls(*target, report), .frozen = frozen_calls(*target, config)}),
       ledger(*target, enabled_calls(*target, report), mutator),
-      seeds(*target) {}
+      seeds(*target),
+      fault_rota(*target) {}
 
 Knowledge::Learnt Knowledge::learn(const prog::Program& program, const corpus::Entry& entry) {
   novelty.confirm(entry.signal);
@@ -102,7 +103,13 @@ Knowledge::Learnt Knowledge::learn(const prog::Program& program, const corpus::E
   const double gain = gain_of(entry.signal.size() + kFocusPcFactor * (focus_pcs_ - focus_before));
   const double promise = gain * (focused ? kFocusSeedFactor : 1);
   credited = credited != 0 ? credited : before(program.size());
-  return {seeds.add(program, credited, promise, entry.micros), gain};
+  const SeedId seed = seeds.add(program, credited, promise, entry.micros);
+  for (const corpus::Reach& reach : entry.reaches) {
+    if (reach.position < program.size()) {
+      fault_rota.add(*program[reach.position].syscall, {seed, reach.position}, reach.error == 0);
+    }
+  }
+  return {seed, gain};
 }
 
 }  // namespace sluice::fuzzer

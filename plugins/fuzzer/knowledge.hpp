@@ -8,7 +8,7 @@
 #include "focus.hpp"
 #include "ledger.hpp"
 #include "novelty.hpp"
-#include "seeds.hpp"
+#include "rota.hpp"
 
 namespace sluice::fuzzer {
 
@@ -36,6 +36,7 @@ class Knowledge {
   Ledger ledger;
   Novelty novelty;
   Seeds seeds;
+  Rota fault_rota;
 
  private:
   boost::unordered_flat_set<uint64_t> pcs_;

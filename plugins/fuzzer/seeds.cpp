@@ -22,7 +22,7 @@ Seed SeedPool::get(SeedId id) const {
 SeedId Seeds::add(const prog::Program& program, Calls credited, double promise, uint32_t micros) {
   std::string packed = prog::pack(program);
   if (const auto known = ids_.find(packed); known != ids_.end()) {
-    credit(known->second, program, credited);
+    pool_.entries_[known->second].credited |= credited;
     account(known->second, {.gain = promise});
     return known->second;
   }
@@ -31,24 +31,13 @@ SeedId Seeds::add(const prog::Program& program, Calls credited, double promise, 
   }
   const auto id = static_cast<SeedId>(size());
   ids_.emplace(packed_.emplace_back(std::move(packed)), id);
-  pool_.entries_.push_back({packed_.back()});
+  pool_.entries_.push_back({packed_.back(), credited});
   yields_.emplace_back();
-  credit(id, program, credited);
   // Its offspring are longer than it, by calls that cost what calls usually do.
   total_micros_ += micros;
   const double cost = 1 + micros + 2 * total_micros_ / static_cast<double>(size());
   account(id, {.gain = promise, .micros = cost * kPromiseRuns, .runs = kPromiseRuns});
   return id;
-}
-
-void Seeds::credit(SeedId id, const prog::Program& program, Calls calls) {
-  Calls& credited = pool_.entries_[id].credited;
-  for (uint32_t position = 0; position < program.size(); ++position) {
-    if (has(calls & ~credited, position)) {
-      credits_.push_back({id, position, program[position].syscall});
-    }
-  }
-  credited |= calls;
 }
 
 void Seeds::account(SeedId id, const Yield& yield) {

@@ -48,13 +48,6 @@ class SeedPool {
 
 class Seeds {
  public:
-  // A call for whose sake a seed is kept.
-  struct Credit {
-    SeedId seed;
-    uint32_t position;
-    const prog::Syscall* syscall;
-  };
-
   explicit Seeds(const prog::Target& target) : pool_(target) {}
 
   // `promise` is the gain to expect of it until it has shown otherwise. A program that is there
@@ -65,17 +58,14 @@ class Seeds {
 
   size_t size() const { return pool_.size(); }
   const SeedPool& pool() const { return pool_; }
-  const std::vector<Credit>& credits() const { return credits_; }
 
  private:
-  void credit(SeedId id, const prog::Program& program, Calls calls);
   void grow_lottery();
 
   std::deque<std::string> packed_;  // They stay where they are, as the others point into them.
   boost::unordered_flat_map<std::string_view, SeedId> ids_;
   SeedPool pool_;
   std::vector<Yield> yields_;
-  std::vector<Credit> credits_;
   double total_micros_ = 0;
 };
 

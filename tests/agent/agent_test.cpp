@@ -159,13 +159,24 @@ TEST(Agent, IsolatesProgramsAndOutlivesThem) {
 }
 
 // The planted module's disk makes a sync wait for ever after these steps.
-void add_hang(Script& script) {
+std::string hanging_program() {
   std::vector<Call> calls{{SYS_open, {"/dev/planted_disk", O_RDWR}}};
   for (const int64_t command : {0x7090, 0x7091, 0x7092, 0x7093}) {
     calls.push_back({SYS_ioctl, {ResultOf{0}, command}});
   }
-  script.add("unkillable", {SLUICE_EXEC_PROGRAM, encode(calls), kFuzzing},
-             [](const Seen& seen) { EXPECT_EQ(seen.status, "hung"); });
+  return encode(calls);
+}
+
+TEST(Agent, HoldsStillForTheKernelsReportWhenProgramsKeepHanging) {
+  Script script;
+  for (const char* name : {"a hang", "another"}) {
+    script.add(name, {SLUICE_EXEC_PROGRAM, hanging_program(), {.timeout_ms = 500}});
+  }
+  script.add("held back", {SLUICE_EXEC_PROGRAM, encode({{SYS_getppid}}), {}},
+             [](const Seen& seen) { EXPECT_EQ(seen.status, "restarted"); });
+  script.run(R"("cmdline": "sysctl.kernel.hung_task_timeout_secs=20", "modules": [")" +
+                 planted_module().string() + "\"],",
+             1);
 }
 
 template <class T>
@@ -252,7 +263,8 @@ TEST(Agent, GivesTheSamePcsUnderKaslrAndOutlivesAHang) {
                    });
     if (!vm.empty()) {
       add_blocking(script);
-      add_hang(script);
+      script.add("unkillable", {SLUICE_EXEC_PROGRAM, hanging_program(), kFuzzing},
+                 [](const Seen& seen) { EXPECT_EQ(seen.status, "hung"); });
       expect_fresh_state(script, "a hang");
     }
     script.run(vm + R"("modules": [")" + planted_module().string() + "\"],");

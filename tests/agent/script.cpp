@@ -80,7 +80,7 @@ void Script::program(std::string name, const std::vector<Call>& calls,
       });
 }
 
-void Script::run(const std::string& vm) {
+void Script::run(const std::string& vm, int exit_code) {
   constexpr std::string_view kPipeline = R"({{"components": {{
     "vm": {{"type": "vm-qemu", {} "kernel": "{}"}},
     "crashes": {{"type": "crashes", "workdir": "work"}},
@@ -92,7 +92,7 @@ void Script::run(const std::string& vm) {
   folder.write("steps.json", to_json(steps_));
   const Finished finished = run_sluice(
       {"run", folder.write("run.json", fmt::format(kPipeline, vm, reference_kernel().string()))});
-  ASSERT_EQ(finished.exit_code, 0) << finished;
+  ASSERT_EQ(finished.exit_code, exit_code) << finished;
   const auto results = from_json<std::vector<Seen>>(read_file(folder / "results.json", 256 << 20));
   for (size_t i = 0; i < checks_.size(); ++i) {
     SCOPED_TRACE(checks_[i].first);

@@ -45,7 +45,7 @@ class Script {
 
   // Boots the reference kernel, runs the steps, and then their checks in order. `vm` holds further
   // options of vm-qemu, each followed by a comma.
-  void run(const std::string& vm = "");
+  void run(const std::string& vm = "", int exit_code = 0);
 
  private:
   std::vector<Step> steps_;

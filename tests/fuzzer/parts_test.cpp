@@ -4,6 +4,7 @@
 #include "plugins/fuzzer/ledger.hpp"
 #include "plugins/fuzzer/novelty.hpp"
 #include "plugins/fuzzer/nursery.hpp"
+#include "plugins/fuzzer/rota.hpp"
 #include "sluice/prog/encode.hpp"
 #include "sluice/prog/text.hpp"
 #include "tests/support/places.hpp"
@@ -100,6 +101,17 @@ TEST_F(FuzzerParts, EndlessSignalIsForgottenButConfirmedSignalIsNot) {
   }
   EXPECT_EQ(novelty.notice(Signal{2, 199}), 1);
   EXPECT_THAT(novelty.claim(Signal{1}), IsEmpty());
+}
+
+TEST_F(FuzzerParts, EveryCallHasItsTurnAndMostlyWhereItSucceeded) {
+  Rota rota(*target);
+  for (SeedId seed = 10; seed < 20; ++seed) {
+    rota.add(*target->call("read"), {seed, 0}, seed >= 18);
+  }
+  rota.add(*target->call("dup"), {1, 0}, false);
+  std::vector<SeedId> turns(10);
+  std::ranges::generate(turns, [&] { return rota.next().seed; });
+  EXPECT_THAT(turns, ElementsAre(1, 18, 1, 19, 1, 18, 1, 10, 1, 19));
 }
 
 TEST_F(FuzzerParts, SeedsGetTimeByWhatTheyBring) {

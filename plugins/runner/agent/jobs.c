@@ -12,8 +12,7 @@
 enum { FUZZING_SHARE_OF_EXTRA = 8 };
 
 bool is_fuzzing(const sluice_exec_options* options) {
-  return (options->collect & (SLUICE_COLLECT_NEW_SIGNAL | SLUICE_COLLECT_COMPARISONS)) &&
-         !options->repeat_ms;
+  return options->collect & (SLUICE_COLLECT_NEW_SIGNAL | SLUICE_COLLECT_COMPARISONS);
 }
 
 static void set_limits(posting* self, const code_summary* summary, const kernel* kernel) {

@@ -1,5 +1,6 @@
 #include "lanes.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define TIME_TO_SET_UP SECONDS(60)
@@ -7,6 +8,8 @@
 #define TIME_FOR_A_SANDBOX_TO_DIE SECONDS(2)
 /* Longer than the kernel takes to report the tasks that hold the lanes. */
 #define TIME_WITHOUT_A_LANE SECONDS(180)
+/* Beyond its timeout, for the kernel to look for hung tasks and print them. */
+#define TIME_TO_REPORT_A_HANG SECONDS(20)
 #define SLOW_TO_DIE MILLISECONDS(50)
 
 /* Programs leave addresses, routes, keys and IPC objects in a sandbox. It is replaced when it has
@@ -238,11 +241,36 @@ static void patrol_idle(lanes* self, unsigned number) {
   }
 }
 
+static unsigned count_hung(const lanes* self) {
+  unsigned count = 0;
+  for (unsigned number = 0; number < MAX_LANES; number++) {
+    count += self->records[number].sandbox && self->records[number].hung;
+  }
+  return count;
+}
+
+/* A kernel that has no such detector, or has it off, is not waited for. */
+static void note_hang(lanes* self, lane_record* record, nanos time) {
+  if (count_hung(self) == 0) {
+    char timeout[24] = "";
+    read_text("/proc/sys/kernel/hung_task_timeout_secs", timeout, sizeof(timeout));
+    const nanos span = SECONDS(strtol(timeout, NULL, 10));
+    self->hang_report_due =
+        span ? time + smaller(span + TIME_TO_REPORT_A_HANG, TIME_WITHOUT_A_LANE) : time;
+  }
+  record->hung = true;
+}
+
+bool lanes_await_hang_report(const lanes* self) {
+  return self->hang_report_due && count_hung(self) > 1 && now() < self->hang_report_due;
+}
+
 static void patrol_dying(lanes* self, unsigned number, nanos time) {
   job* job = board_job_of(self->jobs->board, number);
   lane_record* record = &self->records[number];
   if (job && is_past(self, record, time - record->ended, TIME_FOR_A_SANDBOX_TO_DIE)) {
     jobs_abort(self->jobs, job, SLUICE_WIRE_HUNG, "");
+    note_hang(self, record, time);
   }
 }
 

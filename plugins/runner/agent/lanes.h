@@ -23,6 +23,7 @@ typedef struct lane_record {
   double drag;        /* As measured for this run, or 1. */
   nanos ended_worker; /* When its worker was told to die, in this run; or 0. */
   nanos ended;        /* When its sandbox was killed; or 0. */
+  bool hung;          /* Its program has outlived that. */
 } lane_record;
 
 typedef struct lanes {
@@ -34,9 +35,10 @@ typedef struct lanes {
   uint32_t worked_sandbox;
   uint32_t worked_features;
   nanos starved_since;
-  nanos set_up_time; /* Of the last sandbox. */
-  nanos idle_time;   /* For want of one more lane, since the last was started. */
-  nanos idle_until;  /* As far as that has been counted. */
+  nanos hang_report_due; /* 0 until a program has hung. */
+  nanos set_up_time;     /* Of the last sandbox. */
+  nanos idle_time;       /* For want of one more lane, since the last was started. */
+  nanos idle_until;      /* As far as that has been counted. */
 } lanes;
 
 /* Sees to it that a lane takes the next READY job. */
@@ -47,5 +49,9 @@ bool lanes_intact(const lanes* self);
 
 /* Ends what has run for too long, and the sandboxes that have served their time. */
 void lanes_patrol(lanes* self);
+
+/* Whether programs keep hanging, and the kernel's report of that is still to come. Another program
+ * might crash the machine before it does. */
+bool lanes_await_hang_report(const lanes* self);
 
 void lanes_note_exit(lanes* self, pid_t ended);

@@ -58,7 +58,7 @@ static void post_program(supervisor* self, const sluice_wire_request* request) {
   }
   if (request->options.features & SLUICE_FEATURE_LEAK_CHECK) {
     self->leaks_unscanned = true;
-    if (request->options.repeat_ms) {
+    if (request->options.repeat_ms && !is_fuzzing(&request->options)) {
       self->next_leak_scan = 0;
     }
   }
@@ -124,7 +124,8 @@ static bool has_room(const supervisor* self) {
 }
 
 static bool wants_requests(supervisor* self) {
-  return has_room(self) && !board_next_job(self->jobs.board) && !wants_leak_scan(self);
+  return has_room(self) && !board_next_job(self->jobs.board) && !wants_leak_scan(self) &&
+         !lanes_await_hang_report(&self->lanes);
 }
 
 /* One write announces a batch, and carries the results of the batch before it. */
