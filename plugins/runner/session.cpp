@@ -19,6 +19,7 @@ constexpr Duration kTick = 250ms;
 // A guest holds this much work: enough to bridge a busy host, too little to keep it from others.
 constexpr double kQueuedSeconds = 0.125;
 constexpr size_t kMinDepth = 8;
+constexpr uint32_t kLengthyRepeatMs = 100;
 constexpr size_t kDepthPerCpu = 32;
 constexpr size_t kHistoryMemory = 48 << 20;  // For the whole pool.
 constexpr size_t kMinHistoryMemory = 256 << 10;
@@ -32,7 +33,7 @@ uint32_t wire_kind(const Request& request) {
 }
 
 bool is_lengthy(uint32_t kind, const sluice_exec& exec) {
-  return kind == SLUICE_WIRE_BINARY || exec.options.repeat_ms > 0;
+  return kind == SLUICE_WIRE_BINARY || exec.options.repeat_ms >= kLengthyRepeatMs;
 }
 
 uint32_t calls_in(const sluice_exec& program) {
