@@ -4,6 +4,7 @@
 
 #include "sluice/ask.hpp"
 #include "sluice/prog/text.hpp"
+#include "sluice/stall.hpp"
 
 namespace sluice::fuzzer {
 namespace {
@@ -14,6 +15,7 @@ constexpr double kMostCrashes = 0.65;
 // The log of the odds that a call's presence in the crashes is no chance.
 constexpr double kConvincing = 2.5;
 constexpr Duration kFirstRest = std::chrono::minutes(2);
+constexpr Duration kFirstRestAfterStall = std::chrono::minutes(20);
 constexpr Duration kLongestRest = std::chrono::hours(1);
 
 // The log-likelihood ratio for a call of this `frequency` to be in `hits` of `total` programs.
@@ -135,7 +137,8 @@ const prog::Syscall* BackOff::namesake(std::string_view title, const Present& cl
 Task<> BackOff::rest(const prog::Syscall& syscall, std::string title) {
   Offender& offender = offenders_[syscall.id];
   const bool relapsed = context_.now() - offender.ended < offender.rest;
-  offender.rest = relapsed ? std::min(2 * offender.rest, kLongestRest) : kFirstRest;
+  const Duration first = is_stall(title) ? kFirstRestAfterStall : kFirstRest;
+  offender.rest = relapsed ? std::clamp(2 * offender.rest, first, kLongestRest) : first;
   const auto minutes = std::chrono::duration_cast<std::chrono::minutes>(offender.rest).count();
   context_.info("{} keeps causing \"{}\": leaving it out for {} minutes (--no-back-off keeps it)",
                 syscall.name, title, minutes);

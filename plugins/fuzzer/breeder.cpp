@@ -56,7 +56,8 @@ void Breeder::mutate_a_seed() {
   terms_.origin.seed = seed.id;
   terms_.mutations.reserve(kMaxSteps / 2);
 
-  for (size_t step = 0; step < kMaxSteps && program_.size() < length; ++step) {
+  for (size_t step = 0; step < kMaxSteps && (terms_.mutations.empty() || program_.size() < length);
+       ++step) {
     const Operator op = mutation::kOperators[stock_.operator_lottery.draw(random_)].op;
     mutation::Aim aim;
     if (credited >= program_.size() || program_[credited].syscall != subject) {
@@ -83,7 +84,7 @@ void Breeder::make_calls_race() {
     mutate_a_seed();
   } else {
     const prog::Syscall* subject = random_.pick(stock_.calls);
-    program_ = stock_.mutator.generate(random_, (stock_.length + 1) / 2, subject);
+    program_ = stock_.mutator.generate(random_, (stock_.length + 3) / 4, subject);
     aim.call = first_call_of(program_, subject);
   }
   for (uint64_t left = random_.between(1, kMaxRacesInProgram); left > 0; --left) {
@@ -91,6 +92,8 @@ void Breeder::make_calls_race() {
   }
   if (random_.one_in(4)) {
     terms_.options.repeat_ms = kRaceRepeatMs;
+    // Only the last run reports, and by then nothing is new to the guest.
+    terms_.options.collect |= SLUICE_COLLECT_ALL_SIGNAL;
   }
 }
 

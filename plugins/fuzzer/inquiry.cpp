@@ -1,6 +1,7 @@
 #include "inquiry.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <iterator>
 
 #include "sluice/prog/text.hpp"
@@ -184,8 +185,9 @@ Task<> Inquiry::confirm(Sample sample, Leads leads, std::string text) {
     novelty.confirm(fresh);
     entry.signal.insert(entry.signal.end(), fresh.begin(), fresh.end());
     const size_t position = sample.position(lead);
+    const bool interrupted = has(sample.outcome.unfinished(), position);
     corpus::Reach reach{.position = static_cast<uint32_t>(position),
-                        .error = sample.outcome.at(position).error,
+                        .error = interrupted ? EINTR : sample.outcome.at(position).error,
                         .cover = sorted(cover_of(sample.outcome.at(position)))};
     reach.call = position < syscalls.size() ? syscalls[position]->name : "";
     for (const Sample& run : std::span(runs).subspan(1)) {

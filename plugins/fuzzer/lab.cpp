@@ -81,7 +81,8 @@ void Lab::account(const Outcome& outcome, const Terms& terms) {
   knowledge.novelty.tick();
   // A guest's own stall, or a busy host, must not bury an innocent seed or call for good.
   const double most = kMaxBlame * scheduler.usual_micros();
-  const double micros = std::min<double>(outcome.micros(), most);
+  const bool hung = outcome.execution().status() == Status::hung;  // That comes without a time.
+  const double micros = hung ? most : std::min<double>(outcome.micros(), most);
   scheduler.charge(terms.stage, terms.origin, micros + std::min(terms.host_micros, most));
   if (outcome.ok() && terms.stage != Stage::faults) {
     knowledge.ledger.record(outcome, micros);

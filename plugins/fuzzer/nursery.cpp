@@ -77,9 +77,12 @@ void Nursery::review_demand() {
 void Nursery::renew_snapshot() {
   const Clock::time_point start = Clock::now();
   auto other = std::make_shared<const Snapshot>(stock_);
+  {
+    const std::scoped_lock lock(mutex_);
+    snapshot_.swap(other);
+  }
+  other.reset();
   snapshot_due_ = start + kTimePerCopy * (Clock::now() - start);
-  const std::scoped_lock lock(mutex_);
-  snapshot_.swap(other);
 }
 
 Nursery::Shelf& Nursery::emptiest() {

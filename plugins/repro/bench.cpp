@@ -4,6 +4,7 @@
 #include <array>
 
 #include "sluice/prog/encode.hpp"
+#include "sluice/stall.hpp"
 
 namespace sluice::repro {
 namespace {
@@ -36,10 +37,7 @@ std::vector<Request> requests_for(Context& context, const Candidate& candidate) 
 
 }  // namespace
 
-bool Bench::seeks_stall() const {
-  constexpr std::array kSigns{"hung", "lockup", "stall", "no output", "waiting for"};
-  return std::ranges::any_of(kSigns, [&](auto sign) { return title_.find(sign) != title_.npos; });
-}
+bool Bench::seeks_stall() const { return is_stall(title_); }
 
 Task<Outcome> Bench::run(Candidate candidate, Rigour rigour) {
   const Patience patience = candidate.patience;

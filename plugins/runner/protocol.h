@@ -34,7 +34,9 @@ enum {
   SLUICE_WIRE_MAX_REPLY = 16 << 20, /* Of any frame from the agent. */
   SLUICE_WIRE_MAX_UNANSWERED = 128, /* Requests. About 32 keep a machine busy. */
   SLUICE_WIRE_MAX_AHEAD = 16,       /* Requests announced and not yet started. */
-  SLUICE_WIRE_HEARTBEAT_MS = 1000   /* A live agent, idle or not, is never silent for longer. */
+  /* After HUNG results, requests may wait this long for the kernel to report the stuck tasks. */
+  SLUICE_WIRE_HANG_WAIT_MS = 180000,
+  SLUICE_WIRE_HEARTBEAT_MS = 1000 /* A live agent, idle or not, is never silent for longer. */
 };
 
 enum {

@@ -196,6 +196,7 @@ void Session::answer(Reply reply) {
   }
   if (reply.status == SLUICE_WIRE_HUNG) {
     result.status = Status::hung;
+    ++hangs_;
     history_.pin(sent.entry());
     around_.context.info(
         "machine {}: a program has outlived SIGKILL; if it stays stuck, the kernel reports a hang",
@@ -218,7 +219,7 @@ void Session::tick() {
   if (!trouble_ && guest_) {
     refusing_for_ += !refusal_.empty() && answered_ != answered_at_tick_ ? kTick : Duration();
     adapt_depth();
-    check_oldest(2 * limit);
+    check_oldest(2 * limit + (hangs_ > 1 ? 1ms * int{SLUICE_WIRE_HANG_WAIT_MS} : 0ms));
   }
 }
 

@@ -146,7 +146,8 @@ TEST_F(Guidance, RacesAreMostlyForOneResource) {
       ++races[program[6].args[1].value + program[7].args[1].value];
     }
   }
-  EXPECT_GT(races[1 + 2], 110);
+  EXPECT_GT(races[1 + 2], 50);
+  EXPECT_GT(times(Operator::concurrent, parse("r0 = dial$lamp(0x1)"), "tune$lamp(r0"), 100);
 }
 
 TEST(GeneratedCalls, IncludeThoseForWhichThereIsAnImage) {

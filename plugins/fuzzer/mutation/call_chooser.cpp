@@ -165,6 +165,16 @@ const Syscall* CallChooser::consumer(Random& random, const Resource& kind) const
                                    : nullptr;
 }
 
+const Syscall* CallChooser::closest_consumer(Random& random, const Resource& kind) const {
+  for (size_t level = kind.chain.size(); level-- > 0;) {
+    if (const Calls& consumers = users_[kind.chain[level]->id].consumers; !consumers.empty()) {
+      const Syscall* syscall = random.pick(consumers);
+      return can_generate(*syscall) ? syscall : nullptr;
+    }
+  }
+  return nullptr;
+}
+
 const Syscall* CallChooser::follower(Random& random, const Syscall& earlier) const {
   return draw(random, stats_[earlier.id].followers);
 }

@@ -18,6 +18,8 @@ class CallChooser {
   bool can_generate(const prog::Syscall& syscall) const {
     return allowed(syscall) && stats_[syscall.id].generated;
   }
+  // 0 if it cannot be generated.
+  double weight(const prog::Syscall& syscall) const { return lottery_.weight(syscall.id); }
   bool keeps_failing(const prog::Syscall& syscall) const {
     return stats_[syscall.id].success < 0.1F;
   }
@@ -29,6 +31,8 @@ class CallChooser {
   const prog::Syscall* consumer(Random& random, const prog::Resource& kind) const;
   const prog::Syscall* follower(Random& random, const prog::Syscall& earlier) const;
   const prog::Syscall* sharing_a_type(Random& random, const prog::Syscall& other) const;
+  // Any of the calls that are most particular to the kind, whatever it has brought so far.
+  const prog::Syscall* closest_consumer(Random& random, const prog::Resource& kind) const;
   // This one favours calls that need little and have often succeeded.
   const prog::Syscall* producer(Random& random, const prog::Resource& kind) const;
 

@@ -69,6 +69,19 @@ size_t rival_of(const Job& job, size_t aimed) {
   return job.random.weighted(weights, std::identity());
 }
 
+// Appends a call that works on a resource of `aimed`, and returns its place.
+std::optional<size_t> add_rival(const Job& job, size_t aimed) {
+  Builder builder(job.knowledge, job.random, job.program, job.program.size());
+  const prog::Resource* kind = builder.favour_resource_of(aimed);
+  const prog::Syscall* rival =
+      kind != nullptr ? job.knowledge.chooser.closest_consumer(job.random, *kind) : nullptr;
+  if (rival == nullptr) {
+    return std::nullopt;
+  }
+  builder.add_or_copy(*rival);
+  return builder.position() - 1;
+}
+
 // Runs two calls against each other at the end, when all that they need exists.
 size_t append_race(const Job& job, size_t first, size_t second) {
   const uint32_t rerun = job.random.one_in(4) ? 0 : 8U << job.random.below(4);
@@ -211,8 +224,12 @@ std::optional<Mutation> make_concurrent(const Job& job) {
     return std::nullopt;
   }
   const size_t aimed = job.some_call();
-  if (job.has_room(2) && (job.program.size() == 1 || job.random.percent(70))) {
-    const size_t rival = rival_of(job, aimed);
+  if (job.has_room(2) && (job.program.size() == 1 || job.random.percent(80))) {
+    const auto added = job.random.percent(60) ? add_rival(job, aimed) : std::nullopt;
+    const size_t rival = added ? *added : rival_of(job, aimed);
+    if (!job.has_room(2)) {
+      return Mutation{.call = rival};
+    }
     const bool swap = job.random.one_in(2);
     return Mutation{.call = append_race(job, swap ? rival : aimed, swap ? aimed : rival)};
   }

@@ -1,5 +1,7 @@
 #include "examples.hpp"
 
+#include "mutator.hpp"
+
 namespace sluice::mutation {
 namespace {
 
@@ -16,7 +18,7 @@ void Examples::keep(prog::Program program, size_t call) {
   }
   program.truncate(call + 1);
   const prog::Syscall* syscall = program[call].syscall;
-  const bool seeded = syscall->attributes.no_generate;
+  const bool seeded = syscall->attributes.no_generate || has_image(program[call]);
   std::string packed = prog::pack(program);
   if (packed.size() > (seeded ? kMaxSeededExampleBytes : kMaxExampleBytes)) {
     return;

@@ -21,7 +21,7 @@ class Examples {
   std::optional<prog::Program> of(Random& random, const prog::Syscall& syscall) const;
   // A call that has examples, or null.
   const prog::Syscall* any_call(Random& random) const;
-  // The same among the calls that are marked no_generate, such as those that mount an image.
+  // The same among the calls that are marked no_generate, or take a disk image.
   const prog::Syscall* any_seeded_call(Random& random) const;
 
  private:

@@ -181,7 +181,7 @@ class ValueGenerator {
     if (left_out()) {
       const std::string_view variant =
           draft_.syscall->name.substr(draft_.syscall->name.find('$') + 1);
-      const auto text = [](const std::string& padded) { return std::string_view(padded.c_str()); };
+      const auto text = [](std::string_view padded) { return padded.substr(0, padded.find('\0')); };
       if (const auto named = std::ranges::find(type.strings, variant, text);
           named != type.strings.end()) {
         return *named;

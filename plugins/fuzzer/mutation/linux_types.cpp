@@ -179,9 +179,8 @@ std::string file_name(Builder& builder) {
 bool enter_an_image(Builder& builder) {
   const Knowledge& knowledge = builder.knowledge();
   const auto& mounts = knowledge.linux_calls.image_mounts;
-  const size_t chosen = builder.random().weighted(mounts, [&](const prog::Syscall* mount) {
-    return knowledge.chooser.can_generate(*mount) ? 1.0 : 0.0;
-  });
+  const size_t chosen = builder.random().weighted(
+      mounts, [&](const prog::Syscall* mount) { return knowledge.chooser.weight(*mount); });
   if (chosen == mounts.size() || !builder.has_room(1)) {
     return false;
   }

@@ -6,8 +6,7 @@
 #define TIME_TO_SET_UP SECONDS(60)
 #define TIME_FOR_A_WORKER_TO_DIE SECONDS(3)
 #define TIME_FOR_A_SANDBOX_TO_DIE SECONDS(2)
-/* Longer than the kernel takes to report the tasks that hold the lanes. */
-#define TIME_WITHOUT_A_LANE SECONDS(180)
+#define TIME_FOR_A_HANG MILLISECONDS(SLUICE_WIRE_HANG_WAIT_MS)
 /* Beyond its timeout, for the kernel to look for hung tasks and print them. */
 #define TIME_TO_REPORT_A_HANG SECONDS(20)
 #define SLOW_TO_DIE MILLISECONDS(50)
@@ -174,7 +173,7 @@ void lanes_dispatch(lanes* self) {
   if (served || !self->starved_since) {
     self->starved_since = served ? 0 : now();
   }
-  if (!served && now() - self->starved_since > TIME_WITHOUT_A_LANE) {
+  if (!served && now() - self->starved_since > TIME_FOR_A_HANG) {
     stream_give_up(self->jobs->link, "tasks that cannot be killed hold every sandbox");
   }
 }
@@ -241,28 +240,20 @@ static void patrol_idle(lanes* self, unsigned number) {
   }
 }
 
-static unsigned count_hung(const lanes* self) {
-  unsigned count = 0;
-  for (unsigned number = 0; number < MAX_LANES; number++) {
-    count += self->records[number].sandbox && self->records[number].hung;
-  }
-  return count;
-}
-
 /* A kernel that has no such detector, or has it off, is not waited for. */
-static void note_hang(lanes* self, lane_record* record, nanos time) {
-  if (count_hung(self) == 0) {
-    char timeout[24] = "";
-    read_text("/proc/sys/kernel/hung_task_timeout_secs", timeout, sizeof(timeout));
-    const nanos span = SECONDS(strtol(timeout, NULL, 10));
-    self->hang_report_due =
-        span ? time + smaller(span + TIME_TO_REPORT_A_HANG, TIME_WITHOUT_A_LANE) : time;
-  }
-  record->hung = true;
+static nanos time_until_hang_report(void) {
+  char timeout[24] = "";
+  read_text("/proc/sys/kernel/hung_task_timeout_secs", timeout, sizeof(timeout));
+  const nanos span = SECONDS(strtol(timeout, NULL, 10));
+  return span ? smaller(span + TIME_TO_REPORT_A_HANG, TIME_FOR_A_HANG) : 0;
 }
 
 bool lanes_await_hang_report(const lanes* self) {
-  return self->hang_report_due && count_hung(self) > 1 && now() < self->hang_report_due;
+  unsigned count = 0;
+  for (const lane_record* each = self->records; each < self->records + MAX_LANES; each++) {
+    count += each->sandbox && each->report_due && now() < each->report_due;
+  }
+  return count > 1;
 }
 
 static void patrol_dying(lanes* self, unsigned number, nanos time) {
@@ -270,7 +261,7 @@ static void patrol_dying(lanes* self, unsigned number, nanos time) {
   lane_record* record = &self->records[number];
   if (job && is_past(self, record, time - record->ended, TIME_FOR_A_SANDBOX_TO_DIE)) {
     jobs_abort(self->jobs, job, SLUICE_WIRE_HUNG, "");
-    note_hang(self, record, time);
+    record->report_due = time + time_until_hang_report();
   }
 }
 

@@ -23,7 +23,7 @@ typedef struct lane_record {
   double drag;        /* As measured for this run, or 1. */
   nanos ended_worker; /* When its worker was told to die, in this run; or 0. */
   nanos ended;        /* When its sandbox was killed; or 0. */
-  bool hung;          /* Its program has outlived that. */
+  nanos report_due;   /* If its program has outlived that: when the kernel will have said so. */
 } lane_record;
 
 typedef struct lanes {
@@ -35,10 +35,9 @@ typedef struct lanes {
   uint32_t worked_sandbox;
   uint32_t worked_features;
   nanos starved_since;
-  nanos hang_report_due; /* 0 until a program has hung. */
-  nanos set_up_time;     /* Of the last sandbox. */
-  nanos idle_time;       /* For want of one more lane, since the last was started. */
-  nanos idle_until;      /* As far as that has been counted. */
+  nanos set_up_time; /* Of the last sandbox. */
+  nanos idle_time;   /* For want of one more lane, since the last was started. */
+  nanos idle_until;  /* As far as that has been counted. */
 } lanes;
 
 /* Sees to it that a lane takes the next READY job. */
