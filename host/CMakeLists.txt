@@ -15,6 +15,14 @@ target_link_libraries(sluice PRIVATE sluice-host CLI11::CLI11)
 set_target_properties(sluice PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS sluice RUNTIME DESTINATION bin)
 
+# Sanitizers bring their own allocator.
+if(NOT SLUICE_SANITIZE)
+  find_package(mimalloc REQUIRED)
+  target_sources(sluice PRIVATE allocator.cpp)
+  target_link_libraries(sluice PRIVATE mimalloc)
+  target_link_options(sluice PRIVATE LINKER:--export-dynamic-symbol=malloc_trim)
+endif()
+
 # Asio's fences come on top of its mutexes, which ThreadSanitizer does follow.
 if(SLUICE_SANITIZE MATCHES thread)
   target_compile_options(sluice-host PRIVATE -Wno-tsan)

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "sluice/prog/walk.hpp"
+
 namespace sluice::fuzzer {
 namespace {
 
@@ -14,6 +16,13 @@ constexpr uint64_t kMaxRacesInProgram = 3;
 
 bool changes_arguments(Operator op) {
   return op == Operator::argument || op == Operator::bytes || op == Operator::squash;
+}
+
+bool is_bulky(const prog::Call& call) {
+  constexpr size_t kBulkyBytes = 16 << 10;
+  size_t bytes = 0;
+  prog::each_arg(call, [&](const prog::Arg& arg) { bytes += sizeof(uint64_t) + arg.data.size(); });
+  return bytes > kBulkyBytes;
 }
 
 // Mutations move calls about, so a call is found again by what it is.
@@ -66,7 +75,8 @@ void Breeder::mutate_a_seed() {
     if (credited < program_.size() && random_.percent(kAimedPercent)) {
       aim.call = credited;
     }
-    if (aim.call && changes_arguments(op) && !terms_.mutations.empty()) {
+    if (aim.call && changes_arguments(op) && !terms_.mutations.empty() &&
+        !is_bulky(program_[credited])) {
       aim.call = random_.between(credited + 1, program_.size());
       program_.insert(*aim.call, mutation::copy_of(program_[credited]));
     }

@@ -48,10 +48,12 @@ Task<> Hints::follow_hints(Priority::Lane lane, Seed seed) {
   const Future<Outcome> running = lab_.run(lane, {seed.program, std::move(terms)});
   const Outcome outcome = co_await running;
   for (size_t call = 0; call < outcome.calls().size(); ++call) {
-    if (!has(seed.credited, call)) {
+    const bool image = mutation::has_image(seed.program[call]);
+    if (!has(seed.credited, call) ||
+        (image && lab_.random.fraction() >= lab_.scheduler.appetite_for_images())) {
       continue;
     }
-    const size_t limit = mutation::has_image(seed.program[call]) ? kHintsForImage : kHintsForCall;
+    const size_t limit = image ? kHintsForImage : kHintsForCall;
     const std::vector<mutation::Hint> hints =
         planner_.plan(seed.program, call, comparisons_of(outcome.at(call)), limit);
     for (size_t first = 0; first < hints.size(); first += kHintsInProgram) {

@@ -36,6 +36,8 @@ constexpr uint64_t kFirstFade = 1000;
 constexpr double kStageFade = 0.75;
 constexpr double kCallFade = 0.9;
 constexpr uint64_t kOperatorPeriod = 256;
+// Runs that take this long hide the time that the host needs to compress an image.
+constexpr double kMicrosForAnImage = 5000;
 
 size_t index_of(Stage stage) { return static_cast<size_t>(stage); }
 
@@ -123,14 +125,21 @@ Scheduler::Weights Scheduler::stage_weights() const {
   return weights;
 }
 
+double Scheduler::appetite_for_images() const {
+  return std::min(usual_micros() / kMicrosForAnImage, 1.0);
+}
+
 // Operators are stacked, so their rates differ less than they do: hence the power.
 void Scheduler::reweigh_operators() {
   const Yield mutants = stages_[index_of(Stage::mutate)].whole + average_over(total_, 1);
   const Yield prior = average_over(mutants, kOperatorPriorRuns);
   for (size_t op = 0; op < operators_.size(); ++op) {
     const double edge = std::clamp((operators_[op] + prior).rate() / mutants.rate(), 0.5, 1.6);
-    const bool races = mutation::kOperators[op].op == mutation::Operator::concurrent;
-    operator_lottery_.set(op, races ? 0 : mutation::kOperators[op].prior * edge * edge * edge);
+    const mutation::OperatorInfo& info = mutation::kOperators[op];
+    const double appetite = info.op == mutation::Operator::concurrent ? 0  // It has its own stage.
+                            : info.op == mutation::Operator::image    ? appetite_for_images()
+                                                                      : 1;
+    operator_lottery_.set(op, appetite * info.prior * edge * edge * edge);
   }
 }
 

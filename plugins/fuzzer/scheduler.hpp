@@ -23,6 +23,9 @@ class Scheduler {
   double usual_micros() const { return total_.cost(); }
   double price_of(size_t signal) const { return gain_of(signal) / total_.rate(); }
 
+  // How readily to change a disk image, from 0 to 1: it has to be compressed again.
+  double appetite_for_images() const;
+
   // How many requests each stage should give, for its time to match its share.
   Weights stage_weights() const;
   const mutation::Lottery& operator_lottery() const { return operator_lottery_; }

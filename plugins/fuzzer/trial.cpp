@@ -5,6 +5,9 @@
 namespace sluice::fuzzer {
 namespace {
 
+// The way to a guest, and into its memory, is in no timed part of a run.
+constexpr double kBytesPerMicro = 100;
+
 std::string encode_what_fits(prog::Program& program) {
   for (;;) {
     try {
@@ -25,9 +28,11 @@ PackedProgram::PackedProgram(const prog::Program& program)
       syscalls_(syscalls_of(program)),
       bytes_(prog::pack(program)) {}
 
-Trial::Trial(prog::Program source, Terms given)
-    : terms(std::move(given)),
-      code(encode_what_fits(source)),
-      program(std::make_shared<PackedProgram>(source)) {}
+Trial::Trial(prog::Program source, Terms given) : terms(std::move(given)) {
+  const Stopwatch watch;
+  code = encode_what_fits(source);
+  program = std::make_shared<PackedProgram>(source);
+  terms.host_micros += watch.micros() + static_cast<double>(code.size()) / kBytesPerMicro;
+}
 
 }  // namespace sluice::fuzzer

@@ -219,7 +219,7 @@ void Session::tick() {
   if (!trouble_ && guest_) {
     refusing_for_ += !refusal_.empty() && answered_ != answered_at_tick_ ? kTick : Duration();
     adapt_depth();
-    check_oldest(2 * limit + (hangs_ > 1 ? 1ms * int{SLUICE_WIRE_HANG_WAIT_MS} : 0ms));
+    check_oldest(2 * limit + (awaits_hang_report() ? 1ms * int{SLUICE_WIRE_HANG_WAIT_MS} : 0ms));
   }
 }
 

@@ -38,6 +38,8 @@ class Session {
   bool idle() const { return open_.empty(); }
   // Whether it runs a request that is meant to take long.
   bool occupied() const { return lengthy_ > 0; }
+  // Whether the agent may be holding requests back, until the kernel has reported its stuck tasks.
+  bool awaits_hang_report() const { return hangs_ > 1 && !idle() && refusal_.empty(); }
   bool has_answered() const { return answered_ > 0; }
   Duration silent_for() const { return silent_for_; }
   // Why the agent refused its last program, unless it has carried out a request since.

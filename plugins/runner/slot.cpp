@@ -177,7 +177,8 @@ bool Slot::has_worked() const {
 
 bool Slot::occupied() const {
   return state_ == State::leased ||
-         (machine_ && machine_->healthy() && machine_->session().occupied());
+         (machine_ && machine_->healthy() &&
+          (machine_->session().occupied() || machine_->session().awaits_hang_report()));
 }
 
 bool Slot::at_rest() const {

@@ -67,16 +67,28 @@ TEST_F(Workdir, StopsGrowingThoughFailuresGoOn) {
   }
 }
 
+// Root stays out of a user namespace, where it could not read other users' files.
+bool enter_own_namespaces() {
+  if (geteuid() == 0) {
+    return unshare(CLONE_NEWNS) == 0 &&
+           mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0;
+  }
+  const std::string user = std::to_string(geteuid());
+  const std::string group = std::to_string(getegid());
+  if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0) {
+    return false;
+  }
+  std::ofstream("/proc/self/setgroups") << "deny";
+  std::ofstream("/proc/self/uid_map") << user + " " + user + " 1";
+  std::ofstream("/proc/self/gid_map") << group + " " + group + " 1";
+  return true;
+}
+
 // The workdir is a small file system, which only this process and its children see.
 class FullDisk : public Workdir {
  protected:
   void SetUp() override {
-    const std::string user = std::to_string(geteuid());
-    const std::string group = std::to_string(getegid());
-    if (unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0) {
-      std::ofstream("/proc/self/setgroups") << "deny";
-      std::ofstream("/proc/self/uid_map") << user + " " + user + " 1";
-      std::ofstream("/proc/self/gid_map") << group + " " + group + " 1";
+    if (enter_own_namespaces()) {
       std::error_code unmapped;
       fs::create_directory(work, unmapped);
       mounted_ = mount("small", work.c_str(), "tmpfs", 0, "size=4m") == 0;

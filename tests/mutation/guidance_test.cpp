@@ -8,6 +8,7 @@
 #include "sluice/error.hpp"
 #include "sluice/prog/edit.hpp"
 #include "sluice/prog/text.hpp"
+#include "tests/support/places.hpp"
 
 namespace sluice::mutation {
 namespace {
@@ -161,6 +162,24 @@ syz_mount_image$btrfs(size len[image], image ptr[in, compressed_image]) (no_gene
   constexpr size_t kMagicAt = 1024 + 0x38;
   EXPECT_EQ(prog::decompress_image(program[0].args[1].pointee()->data).substr(kMagicAt, 2),
             "\x53\xef");
+}
+
+TEST(GeneratedCalls, AMountGoesFirstAndIsEntered) {
+  const auto target = prog::load_target({}, testing::build_dir());
+  const Mutator mutator(*target, {.enabled = std::vector<bool>(target->calls().size(), true)});
+  const auto parse = [&](std::string_view text) {
+    return prog::parse_program(*target, text, prog::Strictness::lenient).program;
+  };
+  Random random(1);
+  Program fileless = parse("getpid()");
+  EXPECT_FALSE(mutator.mutate(random, fileless, Operator::mount));
+  Program program = parse("creat(&AUTO='./file2\\x00', 0x0)");
+  const auto mounted = mutator.mutate(random, program, Operator::mount);
+  ASSERT_TRUE(mounted);
+  EXPECT_EQ(mounted->call, program.size() - 2);
+  EXPECT_TRUE(has_image(program[mounted->call]));
+  EXPECT_EQ(program[mounted->call].args[4].value, 1);
+  EXPECT_FALSE(mutator.mutate(random, program, Operator::mount));
 }
 
 TEST_F(Guidance, ArgumentsThatPaidAreChangedMore) {

@@ -14,7 +14,7 @@
 namespace sluice::simulator {
 
 inline constexpr uint64_t kTextStart = 0xffffffff81000000;
-inline constexpr uint32_t kCoveragePoints = 1 << 18;
+inline constexpr uint32_t kCoveragePoints = 1 << 16;
 inline constexpr uint64_t kPointSize = 16;
 
 template <class T>

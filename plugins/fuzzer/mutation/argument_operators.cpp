@@ -68,19 +68,6 @@ bool is_image(const Arg& arg) {
          arg.dir != prog::Dir::out;
 }
 
-bool is_file_name(const Arg& arg) {
-  return arg.kind() == prog::Kind::buffer && arg.type->content == prog::Content::filename;
-}
-
-bool any_argument(const prog::Program& program, bool (*test)(const Arg&)) {
-  for (size_t call = 0; call < program.size(); ++call) {
-    if (has_argument(program[call], test)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 // Nearly all of an image is filler. Its metadata is in the chunks whose bytes differ.
 bool change_metadata(Random& random, std::string& image) {
   constexpr size_t kChunk = 64;
@@ -138,13 +125,6 @@ std::optional<Mutation> squash_argument(const Job& job) {
 }
 
 std::optional<Mutation> mutate_image(const Job& job) {
-  if (!any_argument(job.program, is_image)) {
-    Builder builder(job.knowledge, job.random, job.program, 0);
-    if (!any_argument(job.program, is_file_name) || !enter_an_image(builder)) {
-      return std::nullopt;
-    }
-    return Mutation{.call = builder.position() - 1};
-  }
   return on_some_call(job, [&](size_t index) -> std::optional<Mutation> {
     if (!has_image(job.program[index])) {
       return std::nullopt;

@@ -9,8 +9,8 @@ namespace {
 
 // In the order of Operator.
 constexpr std::array<std::optional<Mutation> (*)(const Job&), kOperators.size()> kImplementations{
-    mutate_argument, insert_call, graft_call,      splice_program, remove_call,
-    duplicate_call,  mutate_blob, squash_argument, mutate_image,   make_concurrent};
+    mutate_argument, insert_call,     graft_call,   splice_program, remove_call,    duplicate_call,
+    mutate_blob,     squash_argument, mutate_image, mount_image,    make_concurrent};
 
 }  // namespace
 

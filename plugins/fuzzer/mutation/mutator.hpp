@@ -23,7 +23,8 @@ enum class Operator : uint8_t {
   duplicate,   // Makes a call again, later.
   bytes,       // Changes a buffer.
   squash,      // Changes a struct as raw bytes.
-  image,       // Changes a file-system image, or moves the program onto one.
+  image,       // Changes a file-system image.
+  mount,       // Moves the program onto one.
   concurrent,  // Makes calls race.
 };
 
@@ -34,8 +35,8 @@ struct OperatorInfo {
 };
 
 // In the order of the enum.
-inline constexpr std::array<OperatorInfo, 10> kOperators{{
-    {Operator::argument, "argument", 0.33},
+inline constexpr std::array<OperatorInfo, 11> kOperators{{
+    {Operator::argument, "argument", 0.31},
     {Operator::insert, "insert", 0.25},
     {Operator::graft, "graft", 0.14},
     {Operator::splice, "splice", 0.08},
@@ -44,6 +45,7 @@ inline constexpr std::array<OperatorInfo, 10> kOperators{{
     {Operator::bytes, "bytes", 0.06},
     {Operator::squash, "squash", 0.03},
     {Operator::image, "image", 0.02},
+    {Operator::mount, "mount", 0.02},
     {Operator::concurrent, "concurrent", 0.03},
 }};
 

@@ -32,6 +32,7 @@ std::optional<Mutation> graft_call(const Job& job);
 std::optional<Mutation> splice_program(const Job& job);
 std::optional<Mutation> remove_call(const Job& job);
 std::optional<Mutation> duplicate_call(const Job& job);
+std::optional<Mutation> mount_image(const Job& job);
 std::optional<Mutation> make_concurrent(const Job& job);
 
 }  // namespace sluice::mutation

@@ -34,11 +34,13 @@ bool is_worth_repeating(const prog::Arg& arg) {
 
 void Scope::add(const prog::Call& call) {
   constexpr size_t kValuesPerCall = 24;
+  constexpr size_t kResultsPerCall = 24;
   const size_t limit = values_.size() + kValuesPerCall;
+  const size_t result_limit = results_.size() + kResultsPerCall;
   values_.reserve(128);
   results_.reserve(16);
   prog::each_arg(call, [&](const prog::Arg& arg) {
-    if (arg.defines != 0) {
+    if (arg.defines != 0 && results_.size() < result_limit) {
       results_.push_back({arg.defines, arg.type->resource});
     } else if (values_.size() < limit && is_worth_repeating(arg)) {
       values_.push_back(&arg);

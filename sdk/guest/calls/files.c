@@ -1,4 +1,5 @@
 /* Pseudo-calls that open files whose names descriptions cannot spell. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,15 +8,34 @@
 
 #include "internal.h"
 
+/* Only udev makes /dev/char and /dev/block, so the node is found by the name that sysfs gives. */
+static int open_numbered_device(const char* kind, uint8_t major, uint8_t minor) {
+  char path[256];
+  snprintf(path, sizeof(path), "/sys/dev/%s/%u:%u/uevent", kind, major, minor);
+  const int fd = open(path, O_RDONLY);
+  if (fd < 0) {
+    return -1;
+  }
+  char event[200] = "";
+  const char* line = read(fd, event, sizeof(event) - 1) > 0 ? strstr(event, "DEVNAME=") : NULL;
+  close(fd);
+  if (!line) {
+    errno = ENOENT;
+    return -1;
+  }
+  const char* name = line + strlen("DEVNAME=");
+  snprintf(path, sizeof(path), "/dev/%.*s", (int)strcspn(name, "\n"), name);
+  return open(path, O_RDWR);
+}
+
 /* (path, id, flags): each # in the path takes a decimal digit of the id, lowest first.
  * (0xc or 0xb, major, minor): a character or block device. */
 long syz_open_dev(const uint64_t* arguments) {
-  char path[256] = "";
   if (arguments[0] == 0xc || arguments[0] == 0xb) {
-    snprintf(path, sizeof(path), "/dev/%s/%u:%u", arguments[0] == 0xc ? "char" : "block",
-             (uint8_t)arguments[1], (uint8_t)arguments[2]);
-    return open(path, O_RDWR);
+    return open_numbered_device(arguments[0] == 0xc ? "char" : "block", (uint8_t)arguments[1],
+                                (uint8_t)arguments[2]);
   }
+  char path[256] = "";
   const char* pattern = (const char*)arguments[0];
   uint64_t id = arguments[1];
   for (size_t i = 0; i < sizeof(path) - 1 && pattern[i]; i++) {
