@@ -18,6 +18,7 @@
  * The agent ends when the stream does. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "sluice/kinds/exec.h"
@@ -126,6 +127,19 @@ typedef struct sluice_wire_fatal {
   uint32_t reason_size;
   uint32_t unused;
 } sluice_wire_fatal;
+
+/* Fuzzing runs are announced in batches, overlap while they wait, and have tight limits. Any other
+ * request has the machine to itself. */
+static inline bool sluice_wire_is_fuzzing(const sluice_exec_options* options) {
+  return (options->collect & (SLUICE_COLLECT_NEW_SIGNAL | SLUICE_COLLECT_COMPARISONS)) != 0;
+}
+
+/* The agent waits for the kernel's report once the weights of the stuck programs add up to more
+ * than 1. A fuzzer may not meet its hang again, and is likely to crash the machine some other way.
+ */
+static inline unsigned sluice_wire_hang_weight(const sluice_exec_options* options) {
+  return sluice_wire_is_fuzzing(options) ? 2 : 1;
+}
 
 static inline uint64_t sluice_wire_padded(uint64_t size) {
   return (size + SLUICE_WIRE_ALIGNMENT - 1) & ~(uint64_t)(SLUICE_WIRE_ALIGNMENT - 1);

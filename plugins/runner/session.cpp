@@ -196,7 +196,7 @@ void Session::answer(Reply reply) {
   }
   if (reply.status == SLUICE_WIRE_HUNG) {
     result.status = Status::hung;
-    ++hangs_;
+    hangs_ += sluice_wire_hang_weight(&sent.exec().options);
     history_.pin(sent.entry());
     around_.context.info(
         "machine {}: a program has outlived SIGKILL; if it stays stuck, the kernel reports a hang",

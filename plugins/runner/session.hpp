@@ -109,7 +109,7 @@ class Session {
   uint64_t started_ = 0;
   size_t lengthy_ = 0;  // Nothing is queued behind these: another machine may be free sooner.
   size_t depth_;
-  size_t hangs_ = 0;
+  size_t hangs_ = 0;  // By their weights.
 
   uint64_t answered_ = 0;
   uint64_t answered_at_tick_ = 0;

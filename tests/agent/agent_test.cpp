@@ -167,11 +167,9 @@ std::string hanging_program() {
   return encode(calls);
 }
 
-TEST(Agent, HoldsStillForTheKernelsReportWhenProgramsKeepHanging) {
+TEST(Agent, HoldsStillForTheKernelsReportOfAHang) {
   Script script;
-  for (const char* name : {"a hang", "another"}) {
-    script.add(name, {SLUICE_EXEC_PROGRAM, hanging_program(), {.timeout_ms = 500}});
-  }
+  script.add("a hang", {SLUICE_EXEC_PROGRAM, hanging_program(), kFuzzing});
   script.add("held back", {SLUICE_EXEC_PROGRAM, encode({{SYS_getppid}}), {}},
              [](const Seen& seen) { EXPECT_EQ(seen.status, "restarted"); });
   script.run(R"("cmdline": "sysctl.kernel.hung_task_timeout_secs=20", "modules": [")" +
@@ -263,7 +261,7 @@ TEST(Agent, GivesTheSamePcsUnderKaslrAndOutlivesAHang) {
                    });
     if (!vm.empty()) {
       add_blocking(script);
-      script.add("unkillable", {SLUICE_EXEC_PROGRAM, hanging_program(), kFuzzing},
+      script.add("unkillable", {SLUICE_EXEC_PROGRAM, hanging_program(), {.timeout_ms = 500}},
                  [](const Seen& seen) { EXPECT_EQ(seen.status, "hung"); });
       expect_fresh_state(script, "a hang");
     }

@@ -11,13 +11,9 @@
 /* Timeouts in descriptions allow for much, so a fuzzing run gets a part of them. */
 enum { FUZZING_SHARE_OF_EXTRA = 8 };
 
-bool is_fuzzing(const sluice_exec_options* options) {
-  return options->collect & (SLUICE_COLLECT_NEW_SIGNAL | SLUICE_COLLECT_COMPARISONS);
-}
-
 static void set_limits(posting* self, const code_summary* summary, const kernel* kernel) {
   const nanos extra = MILLISECONDS(summary->extra_ms);
-  const bool tight = is_fuzzing(&self->options);
+  const bool tight = sluice_wire_is_fuzzing(&self->options);
   const bool careful = self->options.mode & (SLUICE_MODE_CLEAN | SLUICE_MODE_PATIENT);
   const nanos base =
       (tight ? FUZZING_BUSY_LIMIT * (careful ? 2 : 1) : BUSY_LIMIT) * kernel->slowdown;
@@ -96,7 +92,7 @@ static uint64_t feedback_size(const sluice_wire_call* call) {
 /* A stall leaves the CPU to the other lanes, and so costs a fuzzing run only its lane's share. */
 static uint32_t micros_of(const job* job, const posting* posted) {
   nanos spent = job->finished - job->first_started;
-  if (is_fuzzing(&posted->options)) {
+  if (sluice_wire_is_fuzzing(&posted->options)) {
     spent -= job->stalled - job->stalled / LANES_PER_CPU;
   }
   return smaller(larger(spent / 1000, 1), UINT32_MAX);

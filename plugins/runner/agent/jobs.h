@@ -22,10 +22,6 @@ typedef struct jobs {
   unsigned count;
 } jobs;
 
-/* Fuzzing runs are announced in batches, overlap while they wait, and have tight limits. Any other
- * request has the machine to itself. */
-bool is_fuzzing(const sluice_exec_options* options);
-
 /* Copies a program to a free place, where no worker takes it before jobs_release. */
 void jobs_post(jobs* self, const sluice_wire_request* request, const code_summary* summary,
                const kernel* kernel);

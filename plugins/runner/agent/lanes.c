@@ -249,17 +249,18 @@ static nanos time_until_hang_report(void) {
 }
 
 bool lanes_await_hang_report(const lanes* self) {
-  unsigned count = 0;
+  unsigned weight = 0;
   for (const lane_record* each = self->records; each < self->records + MAX_LANES; each++) {
-    count += each->sandbox && each->report_due && now() < each->report_due;
+    weight += each->sandbox && each->report_due && now() < each->report_due ? each->hang_weight : 0;
   }
-  return count > 1;
+  return weight > 1;
 }
 
 static void patrol_dying(lanes* self, unsigned number, nanos time) {
   job* job = board_job_of(self->jobs->board, number);
   lane_record* record = &self->records[number];
   if (job && is_past(self, record, time - record->ended, TIME_FOR_A_SANDBOX_TO_DIE)) {
+    record->hang_weight = sluice_wire_hang_weight(&jobs_posting(self->jobs, job)->options);
     jobs_abort(self->jobs, job, SLUICE_WIRE_HUNG, "");
     record->report_due = time + time_until_hang_report();
   }

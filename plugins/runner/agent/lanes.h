@@ -24,6 +24,7 @@ typedef struct lane_record {
   nanos ended_worker; /* When its worker was told to die, in this run; or 0. */
   nanos ended;        /* When its sandbox was killed; or 0. */
   nanos report_due;   /* If its program has outlived that: when the kernel will have said so. */
+  unsigned hang_weight;
 } lane_record;
 
 typedef struct lanes {
@@ -49,7 +50,7 @@ bool lanes_intact(const lanes* self);
 /* Ends what has run for too long, and the sandboxes that have served their time. */
 void lanes_patrol(lanes* self);
 
-/* Whether programs keep hanging, and the kernel's report of that is still to come. Another program
+/* Whether programs have hung, and the kernel's report of that is still to come. Another program
  * might crash the machine before it does. */
 bool lanes_await_hang_report(const lanes* self);
 

@@ -58,7 +58,7 @@ static void post_program(supervisor* self, const sluice_wire_request* request) {
   }
   if (request->options.features & SLUICE_FEATURE_LEAK_CHECK) {
     self->leaks_unscanned = true;
-    if (request->options.repeat_ms && !is_fuzzing(&request->options)) {
+    if (request->options.repeat_ms && !sluice_wire_is_fuzzing(&request->options)) {
       self->next_leak_scan = 0;
     }
   }
@@ -136,7 +136,8 @@ static void admit_requests(supervisor* self) {
     if (!request) {
       break;
     }
-    const bool exclusive = request->kind != SLUICE_WIRE_PROGRAM || !is_fuzzing(&request->options);
+    const bool exclusive =
+        request->kind != SLUICE_WIRE_PROGRAM || !sluice_wire_is_fuzzing(&request->options);
     if (exclusive && self->jobs.count > 0) {
       break;
     }
