@@ -20,8 +20,11 @@ void fill(const std::string& workdir, size_t wanted) {
   corpus::Store store(workdir);
   const corpus::Campaign campaign = store.campaign().value_or(corpus::Campaign{});
   const auto target = prog::load_target(campaign.descriptions, testing::build_dir());
-  const mutation::Mutator mutator(
-      *target, {.enabled = prog::select_calls(*target, campaign.report.enabled_calls, {}).enabled});
+  prog::CallSet enabled(target->calls().size());
+  for (const prog::Syscall& call : target->calls()) {
+    enabled[call.id] = std::ranges::count(campaign.report.enabled_calls, call.name) != 0;
+  }
+  const mutation::Mutator mutator(*target, {.enabled = enabled});
   mutation::Random random(1);
   size_t programs = 0;
   store.each_confirmed([&](corpus::Entry& /*entry*/) { ++programs; });
