@@ -85,8 +85,8 @@ Crash Clerk::classify(const Incident& incident) const {
 }
 
 Crash Clerk::read(std::string_view log) const {
-  const Incident incident{.console = std::string(log)};
-  return reader_.read(log) ? classify(incident) : Crash();
+  const Incident incident{.console = as_printed(std::string(log))};
+  return reader_.read(incident.console) ? classify(incident) : Crash();
 }
 
 Crash Clerk::file(Incident incident) {

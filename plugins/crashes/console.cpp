@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pattern.hpp"
+
 namespace sluice::crashes {
 namespace {
 
@@ -95,6 +97,16 @@ std::optional<Line> Lines::next() {
   offset_ = end + 1;
   strip_prefix(line);
   return line;
+}
+
+std::string as_printed(std::string log) {
+  // Among lines that end in LF, a CR is only text that the kernel quotes.
+  if (log.find('\n') == kNowhere) {
+    std::ranges::replace(log, '\r', '\n');
+  }
+  RE2::GlobalReplace(&log, Pattern(R"(\x1b\[[0-9;]*m)").expression(), "");  // dmesg's colours.
+  RE2::GlobalReplace(&log, Pattern(R"(\xc2\xa0)").expression(), " ");       // No-break spaces.
+  return log;
 }
 
 Mark best_mark(std::string_view text) {

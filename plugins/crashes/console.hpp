@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace sluice::crashes {
@@ -30,6 +31,9 @@ class Lines {
   std::string_view text_;
   size_t offset_;
 };
+
+// Undoes what terminals, mail and web pages do to a log on its way into a file.
+std::string as_printed(std::string log);
 
 // The best mark that any line of `text` has.
 Mark best_mark(std::string_view text);

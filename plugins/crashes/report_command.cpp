@@ -1,9 +1,7 @@
 // `sluice report`.
-#include <algorithm>
-
 #include "clerk.hpp"
+#include "console.hpp"
 #include "factories.hpp"
-#include "pattern.hpp"
 #include "sluice/json.hpp"
 #include "sluice/plugin.hpp"
 
@@ -11,16 +9,6 @@ namespace sluice::crashes {
 namespace {
 
 constexpr size_t kLargestLog = size_t{1} << 30;
-
-std::string read_log(const std::string& path) {
-  std::string log = read_text_file(path, kLargestLog);
-  // Among lines that end in LF, a CR is only text that the kernel quotes.
-  if (log.find('\n') == std::string::npos) {
-    std::ranges::replace(log, '\r', '\n');
-  }
-  RE2::GlobalReplace(&log, Pattern(R"(\x1b\[[0-9;]*m)").expression(), "");  // dmesg's colours.
-  return log;
-}
 
 class ReportCommand {
  public:
@@ -44,7 +32,7 @@ class ReportCommand {
   ReportCommand(Context& context, const Options& options) {
     const Reader reader(options.texts("ignores"), options.texts("suppressions"));
     const SourceLines lines(options);
-    const std::string console = read_log(options.text("log"));
+    const std::string console = as_printed(read_text_file(options.text("log"), kLargestLog));
     const auto report = reader.read(console);
     if (!report) {
       context.info("{}: no kernel report", options.text("log"));

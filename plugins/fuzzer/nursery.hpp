@@ -24,7 +24,6 @@ class Nursery {
   size_t threads() const { return threads_.size(); }
 
  private:
-  using Clock = std::chrono::steady_clock;
   struct Snapshot;
 
   struct Shelf {

@@ -23,6 +23,8 @@ struct Origin {
   uint32_t operators = 0;  // A bit for each mutation::Operator.
 };
 
+using Clock = std::chrono::steady_clock;
+
 // Times the host's own work. That counts as a cost, like the guest's: to change a disk image takes
 // as long as a thousand other changes.
 class Stopwatch {
@@ -32,7 +34,6 @@ class Stopwatch {
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();
 };
 

@@ -1,5 +1,7 @@
 #include "relations.hpp"
 
+#include <unordered_map>
+
 #include "sluice/prog/edit.hpp"
 
 namespace sluice::prog {
@@ -67,25 +69,44 @@ std::optional<Referent> resolve(const Call& call, const Place<Arg>* holder, Name
   return descend(call, holder != nullptr ? &holder->arg : nullptr, names);
 }
 
-uint64_t offset_in_holder(const Referent& referent) {
-  if (referent.holder == nullptr) {
-    return 0;
+// Remembers the sizes that took a walk to find: each element of an array may measure the array.
+class Ruler {
+ public:
+  uint64_t offset_in_holder(const Referent& referent) {
+    if (referent.holder == nullptr) {
+      return 0;
+    }
+    const size_t overlay = referent.holder->type->overlay;
+    uint64_t offset = 0;
+    for (size_t i = referent.index >= overlay ? overlay : 0; i < referent.index; ++i) {
+      offset += size_of(referent.holder->inner[i]);
+    }
+    return offset;
   }
-  const size_t overlay = referent.holder->type->overlay;
-  uint64_t offset = 0;
-  for (size_t i = referent.index >= overlay ? overlay : 0; i < referent.index; ++i) {
-    offset += referent.holder->inner[i].size();
-  }
-  return offset;
-}
 
-uint64_t length_of(const Arg& arg, uint64_t unit_bits) {
-  if (unit_bits == 0 && arg.kind() == Kind::array) {
-    return arg.inner.size();
+  uint64_t length_of(const Arg& arg, uint64_t unit_bits) {
+    if (unit_bits == 0 && arg.kind() == Kind::array) {
+      return arg.inner.size();
+    }
+    const uint64_t bytes = arg.kind() == Kind::vma ? arg.vma_size : size_of(arg);
+    return unit_bits == 0 ? bytes : bytes * 8 / unit_bits;
   }
-  const uint64_t bytes = arg.kind() == Kind::vma ? arg.vma_size : arg.size();
-  return unit_bits == 0 ? bytes : bytes * 8 / unit_bits;
-}
+
+ private:
+  // Few calls have more, and those few are what remembering is worth its cost for.
+  static constexpr size_t kWalksForgotten = 16;
+
+  uint64_t size_of(const Arg& arg) {
+    if (!arg.type->varlen || arg.inner.empty() || ++walks_ <= kWalksForgotten) {
+      return arg.size();
+    }
+    const auto [known, first] = sizes_.try_emplace(&arg);
+    return first ? known->second = arg.size() : known->second;
+  }
+
+  size_t walks_ = 0;
+  std::unordered_map<const Arg*, uint64_t> sizes_;
+};
 
 // Nothing if it depends on a field that is out of sight.
 std::optional<uint64_t> evaluate(const Call& call, const Place<Arg>* holder,
@@ -115,24 +136,26 @@ std::optional<uint64_t> evaluate(const Call& call, const Place<Arg>* holder,
   }
 }
 
-}  // namespace
-
-void assign_length(const Call& call, const Place<Arg>& place) {
-  const Type& type = *place.arg.type;
-  if (const auto found = resolve(call, holder_of(place), type.path)) {
-    place.arg.value = type.offset_of          ? offset_in_holder(*found)
-                      : found->arg != nullptr ? length_of(*found->arg, type.value)
-                                              : 0;
-  }
-}
-
-void assign_lengths(Call& call) {
+void assign_lengths_of(Call& call, bool only_automatic) {
+  Ruler ruler;
   walk(call, [&](const Place<Arg>& place) {
-    if (place.arg.kind() == Kind::length) {
-      assign_length(call, place);
+    const Type& type = *place.arg.type;
+    if (type.kind != Kind::length || (only_automatic && !place.arg.automatic)) {
+      return;
+    }
+    if (const auto found = resolve(call, holder_of(place), type.path)) {
+      place.arg.value = type.offset_of          ? ruler.offset_in_holder(*found)
+                        : found->arg != nullptr ? ruler.length_of(*found->arg, type.value)
+                                                : 0;
     }
   });
 }
+
+}  // namespace
+
+void assign_lengths(Call& call) { assign_lengths_of(call, false); }
+
+void assign_automatic_lengths(Call& call) { assign_lengths_of(call, true); }
 
 bool is_allowed(const Call& call, const Place<Arg>& place, size_t option) {
   const Type& type = *place.arg.type;

@@ -17,8 +17,8 @@ const Place<A>* holder_of(const Place<A>& place) {
   return holder;
 }
 
-// Sets the length at `place`, unless what it measures has been squashed.
-void assign_length(const Call& call, const Place<Arg>& place);
+// Sets the lengths that the text gave as AUTO, unless what they measure has been squashed.
+void assign_automatic_lengths(Call& call);
 
 // Whether the union at `place` may hold that option.
 bool is_allowed(const Call& call, const Place<Arg>& place, size_t option);

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <sstream>
 
 #include "sluice/json.hpp"
@@ -46,6 +47,14 @@ TEST(ReportCommand, ReadsWhatATerminalCaptured) {
   log.insert(log.find("Oops: "), "\x1b[0m\x1b[1;31m");
   const Finished run = run_sluice({"report", folder.write("log", "booting\r" + log)});
   EXPECT_THAT(run.out, ::testing::StartsWith("divide error in stream_resume\n")) << run;
+}
+
+TEST(ReportCommand, ReadsWhatWasCopiedFromAWebPage) {
+  const TempDir folder;
+  std::string log = read_file(source_dir() / "tests/crashes/logs/kasan.log", 1 << 20);
+  boost::replace_all(log, " ", "\u00a0");
+  const Finished run = run_sluice({"report", folder.write("log", log)});
+  EXPECT_THAT(run.out, ::testing::StartsWith("KASAN: slab-use-after-free Write in channel_send\n"));
 }
 
 // Two programs of 200 crash a simulated machine.

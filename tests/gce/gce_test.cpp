@@ -85,6 +85,16 @@ TEST_F(Gce, ACampaignGoesOnThroughFaults) {
   EXPECT_THAT(cloud_->instances.names(), IsEmpty());
 }
 
+TEST_F(Gce, PassesTheBackendSuite) {
+  cloud_->instances.guests.emplace();
+  json::object pipeline;
+  pipeline["include"].emplace_array().emplace_back("conformance/backend.json");
+  pipeline["components"].emplace_object()["subject"] = cloud_.component(folder_);
+  const Finished suite = run_sluice({"run", folder_.write("suite.json", serialize(pipeline))});
+  EXPECT_EQ(suite.exit_code, 0) << suite;
+  EXPECT_THAT(cloud_->instances.names(), IsEmpty());
+}
+
 TEST_F(Gce, CheckTestAndReproNeedNoOtherChange) {
   cloud_->instances.guests.emplace();
   const Finished checked = run(command("check", {"--set", "checker.thorough=false"}));

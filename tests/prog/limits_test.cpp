@@ -62,15 +62,16 @@ std::string corpus_of(const std::string& data, size_t count) {
 class Limits : public ::testing::Test {
  protected:
   // Runs the command on the file "input".
-  void expect(int exit_code, Arguments arguments, const char* message) const {
+  Finished expect(int exit_code, Arguments arguments, const char* message) const {
     arguments.emplace_back("input");
     Arguments command = sluice_command(arguments);
 #ifndef __SANITIZE_ADDRESS__  // Its shadow memory alone is past any cap.
     command.insert(command.begin(), {"prlimit", "--cpu=20", fmt::format("--data={}", 512 * kMiB)});
 #endif
-    const Finished finished = run(command, folder.path());
+    Finished finished = run(command, folder.path());
     EXPECT_EQ(finished.exit_code, exit_code) << message << '\n' << finished;
     EXPECT_THAT(finished.err, ::testing::HasSubstr(message));
+    return finished;
   }
 
   void expect_refusal(const Arguments& arguments, std::string_view input,
@@ -143,6 +144,14 @@ TEST_F(Limits, OfExpandingPrograms) {
   expect_refusal(format, numbered("executing program {0}:\n" + call, 300), "its programs expand");
   expect_refusal(to_c, numbered("close({0})\n", 65), "65 calls, past the limit of 64");
   expect_refusal(to_c, call, "bytes of code, past the limit");
+}
+
+TEST_F(Limits, AreNotNeededWhenEachElementMeasuresItsArray) {
+  const auto descriptions = folder.write(
+      "a.txt", "syz_a(all ptr[in, array[item]])\nitem {\n size bytesize[syscall:all, int32]\n}\n");
+  folder.write("input", "syz_a(&AUTO=[" + numbered("{{AUTO}}, ", 249'999) + "{AUTO}])\n");
+  EXPECT_THAT(expect(0, {"prog", "fmt", "--descriptions", descriptions}, "").out,
+              ::testing::EndsWith("{0xf4240}, {0xf4240}])\n"));
 }
 
 TEST_F(Limits, OfDecompressedSize) {

@@ -71,11 +71,7 @@ void complete_call(Call& call, const ArgumentParser& arguments, std::string_view
     });
     patch_conditions(call);
   }
-  walk(call, [&](const Place<Arg>& place) {
-    if (place.arg.automatic && place.arg.kind() == Kind::length) {
-      assign_length(call, place);
-    }
-  });
+  assign_automatic_lengths(call);
   sanitize(call);
 }
 
