@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "common.hpp"
 #include "outcome.hpp"
 #include "side.hpp"
 #include "sluice/ask.hpp"
@@ -19,8 +20,8 @@ namespace sluice::compare {
 namespace {
 
 constexpr size_t kSurveyLanes = 32;  // Programs in flight, for each machine.
-constexpr size_t kFewPrograms = 8;   // These go straight to fresh machines.
-constexpr int kTries = 3;            // Of a run whose machine is lost to something else.
+constexpr size_t kFewPrograms = 8;
+constexpr int kTries = 3;  // Of a run whose machine is lost to something else.
 
 using Outcomes = std::array<Outcome, 2>;
 
@@ -56,7 +57,6 @@ class Compare {
   struct Settings {
     Settings(Context& context, const Options& given)
         : options(given), target(prog::load_target(given.texts("descriptions"), context.prefix())) {
-      std::vector<prog::Rejection> rejected;
       for (const std::string& path : given.texts("programs")) {
         prog::LoadedPrograms loaded = prog::load_programs(*target, path);
         std::ranges::move(loaded.programs, std::back_inserter(programs));
@@ -74,11 +74,13 @@ class Compare {
     Options options;
     std::shared_ptr<prog::Target> target;
     std::vector<prog::LoadedProgram> programs;
+    std::vector<prog::Rejection> rejected;
   };
 
   Compare(Context& context, Settings settings)
       : context_(context),
         settings_(std::move(settings)),
+        given_(settings_.programs.size() + settings_.rejected.size()),
         sides_{&context.executor("a"), &context.executor("b")},
         jobs_(context) {
     jobs_.spawn(compare());
@@ -86,20 +88,22 @@ class Compare {
 
   void stop() {
     context_.summarise("differences", boost::json::serialize(summary_));
-    const size_t total = settings_.programs.size();
     context_.info("compared {} of {} programs: {} differences, and {} that did not repeat",
-                  compared_, total, summary_.size(), unrepeated_);
-    if (jobs_.size() > 0 || compared_ == 0) {
+                  compared_, given_, summary_.size(), unrepeated_);
+    if (jobs_.size() > 0 || (hand_picked() ? compared_ < given_ : 2 * compared_ < given_)) {
       context_.judge(Verdict::inconclusive,
-                     fmt::format("only {} of {} programs were compared", compared_, total));
+                     fmt::format("only {} of {} programs were compared", compared_, given_));
     }
   }
 
  private:
+  // Then each matters, and none needs a survey.
+  bool hand_picked() const { return given_ <= kFewPrograms; }
+
   Task<> compare() {
     co_await agree_on_environment();
     for (const prog::LoadedProgram& loaded : settings_.programs) {
-      (settings_.programs.size() > kFewPrograms ? unseen_ : suspects_).push_back({&loaded});
+      (hand_picked() ? suspects_ : unseen_).push_back({&loaded});
     }
     const size_t machines = settings_.options.integer("machines");
     co_await drain(unseen_, kSurveyLanes * machines, &Compare::survey, "to run");
@@ -110,22 +114,22 @@ class Compare {
     context_.stop();
   }
 
-  // Programs get the features that both kernels have, and lose the calls that neither has.
   Task<> agree_on_environment() {
-    std::set<std::string, std::less<>> enabled;
-    for (Executor* side : sides_) {
-      const auto report = co_await ask<CheckReport>(context_, *side, kReportKind, nullptr);
-      exec_.sandbox = value_named(kSandboxes, report.sandbox);
-      exec_.features &= report.exec_features;
-      enabled.insert(report.enabled_calls.begin(), report.enabled_calls.end());
+    std::array<CheckReport, 2> reports;
+    for (size_t side = 0; side < reports.size(); ++side) {
+      reports[side] = co_await ask<CheckReport>(context_, *sides_[side], kReportKind, nullptr);
     }
+    const Common common(reports);
+    exec_.sandbox = value_named(kSandboxes, reports[0].sandbox);
+    exec_.features = common.features();
     size_t dropped = 0;
+    std::string unseen;
     for (auto& [origin, program] : settings_.programs) {
-      for (size_t i = program.size(); i-- > 0;) {
-        if (!enabled.contains(program[i].syscall->name)) {
-          program.remove(i);
-          ++dropped;
-        }
+      const std::vector<std::string> gone = common.trim(program);
+      dropped += gone.size();
+      std::string doubt = hand_picked() && !gone.empty() ? gone.front() : common.hides(program);
+      if (unseen.empty() && !doubt.empty()) {
+        unseen = fmt::format("{}: {}", origin, doubt);
       }
     }
     const size_t emptied =
@@ -133,6 +137,9 @@ class Compare {
     if (dropped != 0) {
       context_.warn("left out {} calls that are enabled on neither kernel, and so {} programs",
                     dropped, emptied);
+    }
+    if (!unseen.empty()) {
+      context_.judge(Verdict::inconclusive, unseen);
     }
   }
 
@@ -270,8 +277,9 @@ class Compare {
 
   Context& context_;
   Settings settings_;
+  size_t given_;
   std::array<Executor*, 2> sides_;
-  ExecOptions exec_{.features = ~0U, .mode = SLUICE_MODE_CLEAN | SLUICE_MODE_PATIENT};
+  ExecOptions exec_{.mode = SLUICE_MODE_CLEAN | SLUICE_MODE_PATIENT};
   std::deque<Suspect> unseen_;
   std::deque<Suspect> suspects_;
   std::set<Difference> confirmed_;

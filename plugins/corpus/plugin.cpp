@@ -1,6 +1,8 @@
 // Commands on the corpus of a workdir. They boot nothing.
 #include "sluice/plugin.hpp"
 
+#include <set>
+
 #include "explain.hpp"
 #include "sluice/corpus/store.hpp"
 #include "sluice/file.hpp"
@@ -51,7 +53,7 @@ class Export {
     "summary": "Writes all programs of a workdir as syzkaller's corpus.db",
     "options": {
       "file": {"type": "string", "format": "path", "required": true,
-               "help": "The corpus.db to write"},
+               "help": "The corpus.db to write, or to add to"},
       "workdir": {"type": "string", "format": "path", "required": true,
                   "help": "Where the corpus is kept"}
     }
@@ -59,25 +61,41 @@ class Export {
 
   Export(Context& context, const Options& options) {
     const std::string file = options.text("file");
-    refuse_to_destroy(file);
+    std::set<std::string> others = programs_in(file);
     std::vector<std::string> texts;
     Reader(options.text("workdir")).each([&](Entry& entry) {
+      others.erase(entry.text);
       texts.push_back(std::move(entry.text));
     });
+    const size_t own = texts.size();
+    texts.insert(texts.end(), others.begin(), others.end());
     write_output(file, prog::write_corpus_db(texts));
-    context.print(fmt::format("Exported {} programs to {}\n", texts.size(), file));
-    context.summarise("corpus", std::to_string(texts.size()));
+    context.print(fmt::format(
+        "Exported {} programs to {}{}\n", own, file,
+        others.empty() ? "" : fmt::format(", beside {} others that it held", others.size())));
+    context.summarise("corpus", std::to_string(own));
     context.stop();
   }
 
  private:
-  // An earlier export may be replaced, but not, by a slip, the store itself.
-  static void refuse_to_destroy(const std::string& file) {
-    if (std::filesystem::is_regular_file(file) &&
-        !prog::is_corpus_db(read_file(file, prog::kMaxCorpusFileSize)) &&
-        !std::filesystem::is_empty(file)) {
+  // The file may be the only copy of syzkaller's corpus, or, by a slip, the store itself.
+  static std::set<std::string> programs_in(const std::string& file) {
+    if (!std::filesystem::is_regular_file(file) || std::filesystem::is_empty(file)) {
+      return {};
+    }
+    const std::string bytes = read_file(file, prog::kMaxCorpusFileSize);
+    if (!prog::is_corpus_db(bytes)) {
       throw UsageError(file + ": it exists, and is not a corpus.db; name another file");
     }
+    prog::CorpusDb db = prog::read_corpus_db(bytes, file);
+    if (!db.damage.empty()) {
+      throw UsageError(file + ": it exists, and not all of it can be read; name another file");
+    }
+    std::set<std::string> texts;
+    for (prog::CorpusRecord& record : db.records) {
+      texts.insert(std::move(record.text));
+    }
+    return texts;
   }
 };
 

@@ -4,28 +4,33 @@
 #include <system_error>
 
 #include "sluice/printable.hpp"
+#include "sluice/stall.hpp"
 
 namespace sluice::crashes {
 namespace {
 
 constexpr size_t kProgramsKept = 4 << 20;
+// Once a title has come this often, its logs are shorter. A stall's culprit is among the oldest.
+constexpr uint64_t kFullLogs = 3;
+constexpr size_t kProgramsKeptLater = 256 << 10;
 constexpr size_t kConsoleKept = 512 << 10;  // On either side of a report's header.
 constexpr size_t kLastWords = 16 << 10;
 
 struct FailureClass {
   std::string_view name;
   bool bug;
+  bool provoked;           // A program may have brought it about.
   std::string_view title;  // When the console has no report.
 };
 
 constexpr FailureClass kClasses[] = {
-    {"kernel_crash", true, "unexpected kernel reboot"},
-    {"kernel_hang", true, "no output from test machine"},
-    {"agent_death", false, "the agent died"},
-    {"vmm_exit", false, "the VMM exited"},
-    {"preemption", false, "the machine was preempted"},
-    {"false_alarm", false, "console text that only resembles a report"},
-    {"lost_transport", false, "lost connection to test machine"},
+    {"kernel_crash", true, true, "unexpected kernel reboot"},
+    {"kernel_hang", true, true, "no output from test machine"},
+    {"agent_death", false, true, "the agent died"},
+    {"vmm_exit", false, false, "the VMM exited"},
+    {"preemption", false, false, "the machine was preempted"},
+    {"false_alarm", false, true, "console text that only resembles a report"},
+    {"lost_transport", false, true, "lost connection to test machine"},
 };
 
 const FailureClass& class_named(std::string_view name) {
@@ -45,13 +50,14 @@ std::string console_around(std::string_view console, size_t offset) {
   return kept;
 }
 
-std::string log_of(const Incident& incident, size_t offset) {
+std::string log_of(const Crash& crash, const Incident& incident, size_t offset) {
+  const bool full = crash.count <= kFullLogs || is_stall(crash.title);
   std::string log;
   if (!incident.programs.empty()) {
     log = fmt::format(
         "last executing test programs:\n\n{}\nkernel console output (not intermixed "
         "with test programs):\n\n",
-        tail(incident.programs, kProgramsKept));
+        tail(incident.programs, full ? kProgramsKept : kProgramsKeptLater));
   }
   return log + console_around(incident.console, offset);
 }
@@ -103,6 +109,7 @@ Crash Clerk::file(Incident incident) {
   } else {
     crash.count = ++failures_[crash.title];
   }
+  crash.sequence = crash.bug || class_named(crash.failure).provoked ? ++sequence_ : 0;
   store(crash, incident);
   if (!crash.bug) {
     const char* why = class_named(crash.failure).bug ? "suppressed" : "not a kernel bug";
@@ -123,15 +130,15 @@ void Clerk::count_bug(Crash& crash) {
     known = bugs_.insert(known, Crash{.title = crash.title, .dir = crash.dir});
   }
   crash.count = ++known->count;
-  crash.sequence = ++sequence_;
 }
 
 void Clerk::store(Crash& crash, const Incident& incident) {
   const size_t offset =
       reader_.scan(incident.console, best_mark(incident.console)).value_or(incident.console.size());
   try {
-    const auto log = store_.add(shelf_of(crash), {crash.title, log_of(incident, offset),
-                                                  crash.report, incident.machine_info});
+    const auto log =
+        store_.add(shelf_of(crash), {crash.title, log_of(crash, incident, offset), crash.report,
+                                     incident.machine_info, incident.leased});
     crash.log = log;
     crash.dir = log.parent_path();
   } catch (const std::system_error& error) {

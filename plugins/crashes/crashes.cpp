@@ -107,27 +107,29 @@ class Crashes final : public Executor {
     });
     const Crash crash = co_await filing;
     request.finish(json_result(crash));
+    (crash.bug ? bugs_ : failures_) += crash.log.empty() ? 0 : 1;
     if (crash.sequence == 0) {
-      failures_ += crash.log.empty() ? 0 : 1;
       co_return;
     }
-    ++bugs_;
     recent_.push_back(crash);
     if (recent_.size() > kRemembered) {
       recent_.pop_front();
     }
     filed_.notify();
-    if (settings_.options.flag("stop_on_crash")) {
+    if (crash.bug && settings_.options.flag("stop_on_crash")) {
       context_.post([this] { context_.stop(); });
     }
   }
 
   Task<> next(Request request) {
-    const uint64_t after = from_json<CrashCursor>(request.payload().text()).after;
-    while (recent_.empty() || recent_.back().sequence <= after) {
+    const auto cursor = from_json<CrashCursor>(request.payload().text());
+    const auto wanted = [&cursor](const Crash& crash) {
+      return crash.sequence > cursor.after && (crash.bug || cursor.not_only_bugs);
+    };
+    while (std::ranges::none_of(recent_, wanted)) {
       co_await filed_.wait();
     }
-    request.finish(json_result(*std::ranges::upper_bound(recent_, after, {}, &Crash::sequence)));
+    request.finish(json_result(*std::ranges::find_if(recent_, wanted)));
   }
 
   // Finishes the request with what `look` makes of its payload, on the worker.

@@ -23,7 +23,6 @@ constexpr const char* kFormatFile = "crashes.format";
 constexpr const char* kCountFile = "count";
 constexpr const char* kReport = "report";
 constexpr const char* kDraftFolder = ".crash.new";
-constexpr const char* kOverflowTitle = "crashes beyond the limit on titles";
 
 const char* name_of(Store::Shelf shelf) {
   return shelf == Store::Shelf::bugs ? "crashes" : "failures";
@@ -64,9 +63,8 @@ uint64_t occurrences(const fs::path& folder, size_t logs) {
 }
 
 StoredCrash describe(const fs::path& folder, const CrashQuery& query) {
-  StoredCrash crash{.id = folder.filename(), .dir = folder};
-  crash.title = content_or_nothing(folder / crash_folder::kTitle);
-  crash.title.erase(std::min(crash.title.find('\n'), crash.title.size()));
+  StoredCrash crash{
+      .id = folder.filename(), .title = crash_folder::title_in(folder), .dir = folder};
   const auto times = log_times(folder);
   const size_t latest = std::ranges::max_element(times) - times.begin();
   crash.count = occurrences(folder, times.size());
@@ -187,13 +185,15 @@ fs::path Store::folder(Shelf shelf, std::string_view title) const {
 fs::path Store::add(Shelf shelf, Occurrence occurrence) {
   fs::path target = folder(shelf, occurrence.title);
   if (!fs::exists(target) && entries(target.parent_path()).size() >= limits_.titles) {
-    occurrence.title = kOverflowTitle;
+    occurrence.title = crash_folder::kOverflowTitle;
     target = folder(shelf, occurrence.title);
   }
   const size_t logs = log_times(target).size();
   const uint64_t count = occurrences(target, logs) + 1;
   // The first log stays, as it may be being reproduced; the others take turns.
-  const size_t slot = logs < limits_.logs ? logs : 1 + (count - 2) % (limits_.logs - 1);
+  const size_t slot = logs < limits_.logs   ? logs
+                      : occurrence.replayed ? limits_.logs - 1
+                                            : 1 + (count - 2) % (limits_.logs - 1);
   const std::string log = numbered(crash_folder::kLog, slot);
   // The log makes an occurrence known, so it follows the files that go with it.
   const File files[] = {{crash_folder::kTitle, occurrence.title + "\n"},

@@ -16,6 +16,7 @@ struct Occurrence {
   std::string log;
   std::string report;
   std::string machine_info;
+  bool replayed = false;  // Such logs are all alike, so they displace only each other.
 };
 
 class Store {

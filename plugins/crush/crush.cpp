@@ -1,10 +1,11 @@
 // The workload that runs inputs again and again on every machine, and counts how they crash.
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include "run.hpp"
 #include "sluice/json.hpp"
 #include "sluice/plugin.hpp"
+#include "sluice/prog/call_set.hpp"
 #include "sluice/queues/queue.hpp"
 #include "sluice/schemas.hpp"
 
@@ -58,8 +59,8 @@ class Crush final : public Source {
         jobs_(context) {
     follow(leases_);
     for (const Input& input : settings_.inputs) {
-      subjects_.push_back({&input, {.file = input.path}});
-      note_disabled_calls(subjects_.back());
+      subjects_.push_back({&input, {.file = input.path, .stall = input.stall}});
+      note_what_is_missing(subjects_.back());
     }
     jobs_.spawn(start_runs());
   }
@@ -88,24 +89,24 @@ class Crush final : public Source {
     uint64_t begun() const { return tally.runs + running; }
   };
 
-  // An input that mostly cannot work here, as when --module is forgotten, proves nothing.
-  void note_disabled_calls(Subject& subject) const {
-    std::map<std::string, std::string> reasons;
-    size_t calls = 0;
-    size_t disabled = 0;
-    for (const auto& program : subject.input->programs) {
-      for (size_t call = 0; call < program->size(); ++call, ++calls) {
-        const auto found = report_.disabled_calls.find(std::string((*program)[call].syscall->name));
-        if (found != report_.disabled_calls.end()) {
-          ++disabled;
-          if (reasons.insert(*found).second && reasons.size() <= kDisabledCallsShown) {
-            context_.warn("{}: {} is not enabled here: {}", subject.input->path, found->first,
-                          found->second);
-          }
-        }
+  // An input that cannot work here, as when --module is forgotten, proves nothing.
+  void note_what_is_missing(Subject& subject) const {
+    const Input& input = *subject.input;
+    std::set<std::string> disabled;
+    std::string first = input.omission;
+    size_t impaired = input.left_out;
+    for (const auto& program : input.programs) {
+      const std::string reason = prog::first_disabled(*program, report_.disabled_calls);
+      impaired += reason.empty() ? 0 : 1;
+      first = first.empty() ? reason : first;
+      if (!reason.empty() && disabled.insert(reason).second &&
+          disabled.size() <= kDisabledCallsShown) {
+        context_.warn("{}: {}", input.path, reason);
       }
     }
-    subject.tally.mostly_disabled = 2 * disabled > calls;
+    if (!input.corpus || 2 * impaired > input.programs.size() + input.left_out) {
+      subject.tally.missing = first;
+    }
   }
 
   bool reached(const char* limit, uint64_t count) const {

@@ -5,7 +5,9 @@
 #include "sluice/crash_folder.hpp"
 #include "sluice/csource/csource.hpp"
 #include "sluice/file.hpp"
+#include "sluice/prog/corpus_db.hpp"
 #include "sluice/prog/load.hpp"
+#include "sluice/stall.hpp"
 
 namespace sluice::crush {
 namespace {
@@ -57,20 +59,31 @@ std::string compiled(const std::string& path) {
   }
 }
 
-// The agent runs a program in one process, so only its C can race against copies of itself.
-void compile_for_procs(Context& context, Input& input) {
-  if (input.programs.size() == 1 && input.options && input.options->procs > 1) {
-    try {
+void leave_out(Context& context, Input& input, const std::string& reason) {
+  if (++input.left_out <= kRejectionsShown) {
+    context.warn("left out: {}", reason);
+  }
+  input.omission = input.omission.empty() ? reason : input.omission;
+}
+
+// The agent runs a program in one process, so only C can race against copies of itself.
+void add_c(Context& context, Input& input, const fs::path& c_file) {
+  try {
+    if (fs::exists(c_file)) {
+      input.executable = compiled(c_file);
+    } else if (input.programs.size() == 1 && input.options && input.options->procs > 1) {
       input.executable = csource::compile(csource::to_c(*input.programs.front(), *input.options));
-    } catch (const UsageError& error) {
-      context.warn("{}: it runs in one process only: {}", input.path, error.what());
     }
+  } catch (const UsageError& error) {
+    leave_out(context, input, fmt::format("its C: {}", error.what()));
   }
 }
 
 void read_programs(Context& context, const prog::Target& target, std::string_view text,
                    Input& input) {
-  prog::LoadedPrograms loaded = prog::load_programs(target, input.path);
+  prog::LoadedPrograms loaded = fs::is_directory(input.path)
+                                    ? prog::load_programs(target, input.path)
+                                    : prog::programs_in(target, input.path, text);
   if (loaded.programs.empty()) {
     throw UsageError(loaded.rejected.empty()
                          ? input.path +
@@ -78,10 +91,10 @@ void read_programs(Context& context, const prog::Target& target, std::string_vie
                                "the file and --descriptions"
                          : loaded.rejected.front().reason);
   }
-  for (size_t index = 0; index < std::min(loaded.rejected.size(), kRejectionsShown); ++index) {
-    context.warn("left out, with {} in all: {}", loaded.rejected.size(),
-                 loaded.rejected[index].reason);
+  for (const prog::Rejection& rejection : loaded.rejected) {
+    leave_out(context, input, rejection.reason);
   }
+  input.corpus = prog::is_corpus_db(text);
   input.options = csource::read_options(text, input.path, &loaded.programs.front().program);
   for (prog::LoadedProgram& each : loaded.programs) {
     input.programs.push_back(std::make_shared<prog::Program>(std::move(each.program)));
@@ -92,7 +105,7 @@ void read_programs(Context& context, const prog::Target& target, std::string_vie
 
 Input read_input(Context& context, const prog::Target& target, const std::string& path) {
   const fs::path file = file_meant_by(path);
-  Input input{.path = file};
+  Input input{.path = file, .stall = is_stall(crash_folder::title_in(file.parent_path()))};
   if (file.extension() == ".c" || file.extension() == ".cprog") {
     input.executable = compiled(input.path);
     return input;
@@ -103,7 +116,7 @@ Input read_input(Context& context, const prog::Target& target, const std::string
     input.executable = std::move(content);
   } else {
     read_programs(context, target, content, input);
-    compile_for_procs(context, input);
+    add_c(context, input, fs::path(path) / crash_folder::kCProgram);
   }
   return input;
 }

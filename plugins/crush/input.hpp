@@ -14,8 +14,12 @@ struct Input {
   std::string path;
   std::vector<std::shared_ptr<const prog::Program>> programs;
   std::optional<csource::Options> options;  // From the comment at the top of a reproducer.
-  // In place of programs; or, for a reproducer that needs several processes, besides its program.
+  // In place of programs; or besides a reproducer's program, as its C may try harder.
   std::string executable;
+  bool corpus = false;   // A corpus.db, which outlives kernels and descriptions.
+  bool stall = false;    // Its crash is known to be one that the kernel is slow to report.
+  size_t left_out = 0;   // Parts that cannot be run,
+  std::string omission;  // and why the first of them cannot.
 };
 
 // A program, log, corpus.db, C file or static executable; a folder of programs; or a crash's

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sluice/prog/encode.hpp"
+#include "sluice/prog/walk.hpp"
 
 namespace sluice::crush {
 namespace {
@@ -22,7 +23,8 @@ Task<bool> Run::perform() {
   if (!input_.executable.empty() && !hung_) {
     co_await repeat_executable();
   }
-  const std::chrono::milliseconds linger = hung_ ? kHangReportTime : conditions_.linger;
+  const std::chrono::milliseconds linger =
+      hung_ || input_.stall ? kHangReportTime : conditions_.linger;
   Task<Result> waiting = answer_to(machine_.wait(linger), linger + kAnswerTime);
   const Execution end(co_await waiting);
   tally_.undecided -= hung_ ? 1 : 0;
@@ -95,9 +97,7 @@ ExecOptions Run::options_for(const prog::Program& program) const {
   if (!input_.options && input_.programs.size() > 1) {
     options.mode = 0;
   }
-  for (size_t call = 0; call < program.size(); ++call) {
-    options.features |= program[call].properties.fail_nth > 0 ? SLUICE_FEATURE_FAULT_INJECTION : 0;
-  }
+  options.features |= prog::injects_faults(program) ? SLUICE_FEATURE_FAULT_INJECTION : 0;
   return options;
 }
 

@@ -22,15 +22,18 @@ std::string Tally::doubt() const {
     return fmt::format("it hangs, and the kernel may need {} s to report that; allow more time",
                        kHangReportTime.count());
   }
-  if (mostly_disabled) {
-    return "most of its calls are not enabled here; give the --kernel, --module and --sandbox of "
-           "the crash";
+  if (!missing.empty()) {
+    return "not all of it ran: " + missing;
   }
   if (given_up) {
     return "its runs keep being lost: " + reason;
   }
   if (runs == 0 && inconclusive > 0) {
     return "no run of it was completed: " + reason;
+  }
+  if (runs == 0 && stall) {
+    return fmt::format("the kernel needs up to {} s to report such a crash; allow more time",
+                       kHangReportTime.count());
   }
   return executions == 0 ? "it did not get to run; allow more time" : "";
 }

@@ -12,10 +12,11 @@ struct Tally {
   std::string file;
   uint64_t runs = 0;  // Those that crashed or stayed clean.
   std::map<std::string, uint64_t> crashes;
-  uint64_t inconclusive = 0;     // Runs that say nothing about the kernel.
-  std::string reason;            // Of the last of these.
-  bool given_up = false;         // After too many of these in a row.
-  bool mostly_disabled = false;  // By the machine check: more than half of its calls.
+  uint64_t inconclusive = 0;  // Runs that say nothing about the kernel.
+  std::string reason;         // Of the last of these.
+  bool given_up = false;      // After too many of these in a row.
+  bool stall = false;         // A run says nothing until the kernel has had time to report.
+  std::string missing;        // Why a part that matters cannot run here.
   uint64_t executions = 0;
   uint64_t undecided = 0;  // Runs in which a program hangs, and the kernel has not yet said so.
 

@@ -16,6 +16,8 @@ constexpr double kMostCrashes = 0.65;
 constexpr double kConvincing = 2.5;
 constexpr Duration kFirstRest = std::chrono::minutes(2);
 constexpr Duration kFirstRestAfterStall = std::chrono::minutes(20);
+// For timers that the call has already set.
+constexpr Duration kGrace = std::chrono::seconds(10);
 constexpr Duration kLongestRest = std::chrono::hours(1);
 
 // The log-likelihood ratio for a call of this `frequency` to be in `hits` of `total` programs.
@@ -50,7 +52,7 @@ BackOff::BackOff(Context& context, const prog::Target& target, Ledger& ledger)
       jobs_(context) {}
 
 Task<> BackOff::follow(Executor& crashes) {
-  for (CrashCursor cursor;;) {
+  for (CrashCursor cursor{.not_only_bugs = true};;) {
     const Crash crash = co_await ask<Crash>(context_, crashes, SLUICE_CRASH_NEXT, cursor);
     cursor.after = crash.sequence;
     consider(crash);
@@ -80,7 +82,8 @@ void BackOff::consider(const Crash& crash) {
     known.programs.pop_front();
   }
   const prog::Syscall* suspect = culprit(known.programs);
-  if (suspect == nullptr && known.programs.size() >= kCrashesBeforeGuessing) {
+  if (suspect == nullptr && crash.failure.starts_with("kernel_") &&
+      known.programs.size() >= kCrashesBeforeGuessing) {
     suspect = namesake(crash.title, known.cleared);
   }
   if (suspect != nullptr) {
@@ -148,8 +151,9 @@ Task<> BackOff::rest(const prog::Syscall& syscall, std::string title) {
   Case& known = cases_.at(title);
   const Duration end = context_.now() + offender.rest;
   const bool first_time = !known.cleared.contains(syscall.id);
-  const Future<> over =
-      first_time ? known.recurred.wait(offender.rest) : sleep(context_, offender.rest);
+  co_await sleep(context_, kGrace);
+  const Duration left = end - context_.now();
+  const Future<> over = first_time ? known.recurred.wait(left) : sleep(context_, left);
   co_await over;
   if (context_.now() < end) {
     known.cleared.insert(syscall.id);

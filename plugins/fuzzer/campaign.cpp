@@ -4,7 +4,9 @@ namespace sluice::fuzzer {
 namespace {
 
 constexpr uint64_t kReweighPeriod = 32;
-constexpr std::chrono::seconds kStatisticsPeriod{5};
+// Each save rewrites thousands of rows, so they grow apart as the campaign ages.
+constexpr Duration kFirstStatisticsPeriod = std::chrono::seconds(5);
+constexpr Duration kLastStatisticsPeriod = std::chrono::minutes(5);
 
 }  // namespace
 
@@ -73,7 +75,7 @@ void Campaign::announce() {
                  knowledge.coverage());
   }
   if (!resumed_->candidates.empty()) {
-    context.info("{} stored programs are new to this kernel; triaging them along the way",
+    context.info("{} stored programs are new to this kernel or set-up; triaging them along the way",
                  resumed_->candidates.size());
   }
   if (resumed_->disabled > 0) {
@@ -100,7 +102,8 @@ void Campaign::report_seeds() {
 
 Task<> Campaign::save_statistics() {
   for (;;) {
-    co_await sleep(lab_.context, kStatisticsPeriod);
+    co_await sleep(lab_.context, std::clamp(lab_.context.now() / 60, kFirstStatisticsPeriod,
+                                            kLastStatisticsPeriod));
     lab_.archive.save(lab_.knowledge.ledger.stats());
   }
 }

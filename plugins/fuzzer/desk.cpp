@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runnable.hpp"
 #include "sluice/ask.hpp"
 #include "sluice/error_name.hpp"
 #include "sluice/json.hpp"

@@ -7,6 +7,20 @@ constexpr size_t kMaxWaiting = 4096;
 
 }  // namespace
 
+Finding finding_of(const Outcome& outcome, std::vector<Lead> leads, const Origin& origin) {
+  // Patience is dear, and has brought something only if a call blocked and then came back.
+  const Calls blocked = outcome.flagged(SLUICE_CALL_BLOCKED) | outcome.unfinished();
+  const bool waited = (blocked & ~outcome.unfinished()) != 0;
+  return {.program = outcome.program()->unpack(),
+          .leads = std::move(leads),
+          .failed = outcome.failed(),
+          .blocked = blocked,
+          .micros = outcome.micros(),
+          .machine = outcome.machine(),
+          .mode = outcome.options().mode & ~(waited ? 0 : SLUICE_MODE_PATIENT),
+          .origin = origin};
+}
+
 size_t signal_count(const std::vector<Lead>& leads) {
   size_t total = 0;
   for (const Lead& lead : leads) {
@@ -18,10 +32,11 @@ size_t signal_count(const std::vector<Lead>& leads) {
 void Findings::push(Finding finding, double usual_micros) {
   const double worth =
       static_cast<double>(signal_count(finding.leads)) / (finding.micros + usual_micros);
+  finding.claimed = true;
   std::string packed = prog::pack(std::exchange(finding.program, {}));
   waiting_.emplace(worth, Packed{std::move(finding), std::move(packed)});
   if (waiting_.size() > kMaxWaiting) {
-    release(waiting_.extract(std::prev(waiting_.end())).mapped().finding);
+    release(waiting_.extract(std::prev(waiting_.end())).mapped().finding, Novelty::Chance::none);
   }
 }
 
@@ -34,9 +49,9 @@ std::optional<Finding> Findings::pop() {
   return std::move(best.finding);
 }
 
-void Findings::release(const Finding& finding) {
+void Findings::release(const Finding& finding, Novelty::Chance chance) {
   for (const Lead& lead : finding.leads) {
-    knowledge_.novelty.release(lead.signal);
+    knowledge_.novelty.release(lead.signal, chance);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "novelty.hpp"
+#include "outcome.hpp"
 #include "scheduler.hpp"
 
 namespace sluice::fuzzer {
@@ -26,7 +27,10 @@ struct Finding {
   uint32_t machine = 0;
   uint32_t mode = 0;  // That of the run, which may be what it takes to see the signal again.
   Origin origin;
+  bool claimed = false;  // Whether it holds the claim on its signal.
 };
+
+Finding finding_of(const Outcome& outcome, std::vector<Lead> leads, const Origin& origin);
 
 size_t signal_count(const std::vector<Lead>& leads);
 
@@ -39,7 +43,7 @@ class Findings {
   void push(Finding finding, double usual_micros);
   std::optional<Finding> pop();
   size_t size() const { return waiting_.size(); }
-  void release(const Finding& finding);
+  void release(const Finding& finding, Novelty::Chance chance);
 
  private:
   struct Packed {

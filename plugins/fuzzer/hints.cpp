@@ -24,7 +24,8 @@ bool Hints::start(Priority::Lane lane) {
     return false;
   }
   Seed seed;
-  if (lab_.awaiting_hints.empty()) {
+  const bool first_turn = !lab_.awaiting_hints.empty();
+  if (!first_turn) {
     seed = seeds.draw(lab_.random);
     const mutation::Aim aim{.call = pick_call(lab_.random, seed.credited)};
     const auto changed =
@@ -35,6 +36,9 @@ bool Hints::start(Priority::Lane lane) {
     lab_.awaiting_hints.pop_back();
   }
   if (knowledge.ledger.resting(syscalls_of(seed.program)) != 0) {
+    if (first_turn) {
+      lab_.awaiting_hints.push_front(seed.id);
+    }
     return false;
   }
   jobs_.spawn(follow_hints(std::move(lane), std::move(seed)));

@@ -64,7 +64,9 @@ Inquiry::Inquiry(Lab& lab, Executor& lane, Finding finding)
 Task<bool> Inquiry::minimise_and_confirm() {
   Leads hard = co_await try_slices(finding_.leads);
   co_await dig(still_new(std::move(hard)));
-  lab_.findings.release(finding_);
+  if (finding_.claimed) {
+    lab_.findings.release(finding_, Novelty::Chance::had);
+  }
   pass_on_signal();
   co_return kept_;
 }

@@ -21,23 +21,6 @@ std::string why_it_failed(const Outcome& outcome) {
 
 }  // namespace
 
-std::string make_runnable(prog::Program& program, const Ledger& ledger) {
-  if (program.empty() || program.size() > SLUICE_MAX_CALLS) {
-    return fmt::format("it has {} calls, not 1 to {}", program.size(), int{SLUICE_MAX_CALLS});
-  }
-  const Calls disabled = ledger.disabled(program);
-  if (count(disabled) == program.size()) {
-    return "all its calls are disabled; 'sluice explain CALL' says why";
-  }
-  program = subset(program, ~disabled);
-  for (size_t call = 0; call < program.size(); ++call) {
-    if (program[call].properties.fail_nth != 0) {
-      program.edit(call).properties.fail_nth = 0;
-    }
-  }
-  return {};
-}
-
 Intake::Intake(Lab& lab)
     : lab_(lab),
       unsettled_(lab.context.counter("candidates", "Programs from outside that wait for triage",
@@ -80,21 +63,15 @@ Task<std::string> Intake::try_out(Executor& lane, const Candidate& candidate) {
       lab_.run(lane, {prog::unpack(*knowledge.target, candidate.packed), std::move(terms)});
   const Outcome outcome = co_await running;
 
-  Finding finding{.program = outcome.program()->unpack(),
-                  .failed = outcome.failed(),
-                  .blocked = outcome.flagged(SLUICE_CALL_BLOCKED),
-                  .micros = outcome.micros(),
-                  .machine = outcome.machine(),
-                  .mode = outcome.options().mode,
-                  .origin = origin};
+  std::vector<Lead> leads;
   for (size_t position = 0; position < outcome.positions(); ++position) {
     if (Signal fresh = knowledge.novelty.unconfirmed(outcome.signal(position)); !fresh.empty()) {
-      finding.leads.push_back({position, std::move(fresh)});
+      leads.push_back({position, std::move(fresh)});
     }
   }
-  const bool promising = !finding.leads.empty();
+  const bool promising = !leads.empty();
   const bool stored = !candidate.stored_text.empty();
-  Inquiry inquiry(lab_, lane, std::move(finding));
+  Inquiry inquiry(lab_, lane, finding_of(outcome, std::move(leads), origin));
   const Task<bool> triage = stored || outcome.syscalls().size() <= kTakenWhole
                                 ? inquiry.confirm_whole(outcome, candidate.stored_text)
                                 : inquiry.minimise_and_confirm();
@@ -102,9 +79,10 @@ Task<std::string> Intake::try_out(Executor& lane, const Candidate& candidate) {
   if (kept) {
     co_return std::string();
   }
-  // One that never had its chance gets another when the campaign is resumed.
+  // One that never had its chance, or was unlucky in triage, gets another when the campaign is
+  // resumed.
   const Status status = outcome.execution().status();
-  if (stored && (outcome.ok() || status == Status::crashed || status == Status::hung)) {
+  if (stored && (outcome.ok() ? !promising : status == Status::crashed || status == Status::hung)) {
     lab_.archive.save(corpus::Entry{.text = candidate.stored_text, .basis = knowledge.basis});
   }
   if (!outcome.ok()) {

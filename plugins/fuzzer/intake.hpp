@@ -17,9 +17,6 @@ struct Candidate {
   std::function<void(const corpus::Fate&)> settle;  // May be empty.
 };
 
-// Takes out what this campaign cannot run. Returns why, if that leaves nothing.
-std::string make_runnable(prog::Program& program, const Ledger& ledger);
-
 class Intake final : public JobSource {
  public:
   explicit Intake(Lab& lab);

@@ -20,7 +20,7 @@ CheckReport with_coverage(CheckReport report, const Config& config) {
   return report;
 }
 
-std::string basis_of(const CheckReport& report, const Config& config) {
+std::string basis_of(const prog::Target& target, const CheckReport& report, const Config& config) {
   const MachineInfo& machine = report.machine;
   std::string basis = machine.build_id.empty() ? machine.version : machine.build_id;
   for (const KernelObject& object : machine.objects) {
@@ -29,7 +29,8 @@ std::string basis_of(const CheckReport& report, const Config& config) {
   for (const std::string& module : config.modules) {
     basis += " " + sha1_hex(read_file(module, kMaxModuleSize));
   }
-  return fmt::format("{} {} {}", basis, report.sandbox, config.signal);
+  return fmt::format("{} {} {} {:x} {}", basis, target.digest(), report.sandbox,
+                     report.exec_features, config.signal);
 }
 
 prog::CallSet enabled_calls(const prog::Target& target, const CheckReport& report) {
@@ -68,7 +69,7 @@ Knowledge::Knowledge(std::shared_ptr<const prog::Target> descriptions, const Con
                      CheckReport check)
     : target(std::move(descriptions)),
       report(with_coverage(std::move(check), config)),
-      basis(basis_of(report, config)),
+      basis(basis_of(*target, report, config)),
       focus(config, report.machine),
       mutator(*target,
               {.enabled = enabled_calls(*target, report), .frozen = frozen_calls(*target, config)}),

@@ -8,6 +8,8 @@ namespace {
 constexpr size_t kMaxAwaitingSeeds = 1 << 16;
 constexpr size_t kMaxAwaitingPrograms = 16;
 constexpr double kMaxBlame = 100;  // Usual runs.
+// A reboot costs far more, but all the programs that were under way share the blame.
+constexpr double kCrashBlame = 10;
 // At this pace, breeding takes a fifth of the loop's time.
 constexpr std::chrono::microseconds kBusyPace{150};
 
@@ -81,10 +83,14 @@ void Lab::account(const Outcome& outcome, const Terms& terms) {
   knowledge.novelty.tick();
   // A guest's own stall, or a busy host, must not bury an innocent seed or call for good.
   const double most = kMaxBlame * scheduler.usual_micros();
-  const bool hung = outcome.execution().status() == Status::hung;  // That comes without a time.
-  const double micros = hung ? most : std::min<double>(outcome.micros(), most);
+  // These two come without a time.
+  const bool hung = outcome.execution().status() == Status::hung;
+  const bool crashed = outcome.execution().status() == Status::crashed;
+  const double micros = hung      ? most
+                        : crashed ? kCrashBlame * scheduler.usual_micros()
+                                  : std::min<double>(outcome.micros(), most);
   scheduler.charge(terms.stage, terms.origin, micros + std::min(terms.host_micros, most));
-  if (outcome.ok() && terms.stage != Stage::faults) {
+  if ((outcome.ok() || hung || crashed) && terms.stage != Stage::faults) {
     knowledge.ledger.record(outcome, micros);
     knowledge.mutator.observe(outcome.syscalls(), outcome.calls());
   }
@@ -109,18 +115,9 @@ bool Lab::examine(const Outcome& outcome, const Origin& origin) {
   if (leads.empty()) {
     return error_paths > 0;
   }
-  // Patience is dear, and has brought something only if a call blocked and then came back.
-  const Calls blocked = outcome.flagged(SLUICE_CALL_BLOCKED) | outcome.unfinished();
-  const bool waited = (blocked & ~outcome.unfinished()) != 0;
-  findings.push({.program = plain(outcome.program()->unpack()),
-                 .leads = std::move(leads),
-                 .failed = outcome.failed(),
-                 .blocked = blocked,
-                 .micros = outcome.micros(),
-                 .machine = outcome.machine(),
-                 .mode = outcome.options().mode & ~(waited ? 0 : SLUICE_MODE_PATIENT),
-                 .origin = origin},
-                scheduler.usual_micros());
+  Finding finding = finding_of(outcome, std::move(leads), origin);
+  finding.program = plain(std::move(finding.program));
+  findings.push(std::move(finding), scheduler.usual_micros());
   return true;
 }
 

@@ -77,13 +77,13 @@ void Ledger::share_time(const Outcome& outcome, double micros) {
   const Yield assumed = prior();
   std::array<double, SLUICE_MAX_CALLS> believed{};
   double total = 0;
-  for (size_t call = 0; call < outcome.calls().size(); ++call) {
+  for (size_t call = 0; call < outcome.syscalls().size(); ++call) {
     const bool blocked = (outcome.at(call).flags & SLUICE_CALL_BLOCKED) != 0;
     const Account& account = (*this)[*outcome.syscalls()[call]];
     believed[call] = (account.yield + assumed).cost() * (blocked ? kBlockedFactor : 1);
     total += believed[call];
   }
-  for (size_t call = 0; call < outcome.calls().size(); ++call) {
+  for (size_t call = 0; call < outcome.syscalls().size(); ++call) {
     const double share = (micros + 1) * believed[call] / total;
     (*this)[*outcome.syscalls()[call]].yield.charge(share);
     typical_.charge(share);
@@ -97,11 +97,16 @@ void Ledger::reweigh() {
   const auto merit = [&](const Account& account) {
     return (account.yield + assumed).weight() * (account.focused ? kFocusFactor : 1);
   };
+  // A merit falls with each run, so that of a call which is never drawn would come to dwarf all.
   double total = 0;
+  double drawn = 0;
   for (const prog::Syscall* syscall : enabled_) {
-    total += merit((*this)[*syscall]);
+    if (mutation::is_generated(*syscall) && !(*this)[*syscall].resting) {
+      total += merit((*this)[*syscall]);
+      ++drawn;
+    }
   }
-  const double average = total / static_cast<double>(enabled_.size());
+  const double average = drawn > 0 ? total / drawn : assumed.weight();
   for (size_t index = 0; index < enabled_.size(); ++index) {
     const Account& account = (*this)[*enabled_[index]];
     const double weight =

@@ -31,12 +31,12 @@ Signal Novelty::claim(std::span<const uint32_t> signal) {
   return claimed;
 }
 
-void Novelty::release(std::span<const uint32_t> signal) {
+void Novelty::release(std::span<const uint32_t> signal, Chance chance) {
   for (const uint32_t element : signal) {
     State& state = states_[element];
     if (state.due == kClaimed) {
       state.due = now_ + (kFirstWait << (2 * state.misses));
-      state.misses = std::min<uint64_t>(state.misses + 1, kMaxMisses);
+      state.misses = std::min<uint64_t>(state.misses + (chance == Chance::had ? 1 : 0), kMaxMisses);
     }
   }
 }

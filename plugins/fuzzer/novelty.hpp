@@ -19,13 +19,13 @@ class Novelty {
 
   // The part of `signal` that is worth a triage now. Nobody else gets it until it is released.
   Signal claim(std::span<const uint32_t> signal);
+  enum class Chance { none, had };
   // Ends a claim. What is still unconfirmed can be claimed again after a wait, which grows with
-  // each miss: luck may have shown it first, and a program may yet reach it for good.
-  void release(std::span<const uint32_t> signal);
+  // each chance that it has had: luck may have shown it, and a program may yet reach it for good.
+  void release(std::span<const uint32_t> signal, Chance chance);
 
   Signal unconfirmed(std::span<const uint32_t> signal) const;
   void confirm(std::span<const uint32_t> signal);
-  size_t confirmed_count() const { return confirmed_; }
 
   // How much of `signal` was never seen before. It stays free to be claimed.
   size_t notice(std::span<const uint32_t> signal);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runnable.hpp"
 #include "sluice/prog/text.hpp"
 
 namespace sluice::fuzzer {

@@ -1,5 +1,6 @@
 #include "seeding.hpp"
 
+#include "runnable.hpp"
 #include "sluice/error.hpp"
 
 namespace sluice::fuzzer {

@@ -22,7 +22,7 @@ class Triage final : public JobSource {
   Task<> inquire(Priority::Lane lane, Finding finding) {
     // It may be the crash itself that it was on its way to.
     if (lab_.knowledge.ledger.resting(syscalls_of(finding.program)) != 0) {
-      lab_.findings.release(finding);
+      lab_.findings.release(finding, Novelty::Chance::none);
       co_return;
     }
     Inquiry inquiry(lab_, lane, std::move(finding));

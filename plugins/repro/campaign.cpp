@@ -90,16 +90,26 @@ class Campaign final : public Source {
   }
 
   Task<> reproduce(std::string folder) {
-    auto reading = workshop_.worker.run([this, folder] { return evidence_if_wanted(folder); });
-    std::optional<Evidence> evidence = co_await reading;
-    if (!evidence) {
+    auto asking = workshop_.worker.run([folder] { return read_standing(folder); });
+    const Standing standing = co_await asking;
+    if (standing.status == Standing::kReproduced ||
+        standing.attempts >= options_.integer("attempts")) {
       settled_.insert(folder);
       co_return;
     }
-    context_.info("reproducing \"{}\" from {} programs", evidence->title,
-                  evidence->programs.size());
+    // This kernel may not have the bug, and the attempts are kept for one that does.
+    if (standing.status == Standing::kNotReproduced && !seen_.contains(folder)) {
+      co_return;
+    }
+    auto reading = workshop_.worker.run([this, folder] { return evidence_in(folder); });
+    Evidence evidence = co_await reading;
+    if (evidence.title == crash_folder::kOverflowTitle) {
+      settled_.insert(folder);
+      co_return;
+    }
+    context_.info("reproducing \"{}\" from {} programs", evidence.title, evidence.programs.size());
     // A crash of an earlier run that comes back is one of this run too.
-    Reproduction reproduction(workshop_, std::move(*evidence), !seen_.contains(folder));
+    Reproduction reproduction(workshop_, std::move(evidence), !seen_.contains(folder));
     co_await reproduction.run();
     const Findings found = reproduction.findings();
     if (found.program.empty()) {
@@ -112,12 +122,7 @@ class Campaign final : public Source {
   }
 
   // On the worker. The descriptions are compiled only once a campaign has a crash.
-  std::optional<Evidence> evidence_if_wanted(const std::string& folder) {
-    const Standing standing = read_standing(folder);
-    if (standing.status == Standing::kReproduced ||
-        standing.attempts >= options_.integer("attempts")) {
-      return std::nullopt;
-    }
+  Evidence evidence_in(const std::string& folder) {
     if (!target_) {
       target_ = prog::load_target(options_.texts("descriptions"), context_.prefix());
     }

@@ -1,30 +1,16 @@
 #include "candidate.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "sluice/prog/text.hpp"
+#include "sluice/prog/walk.hpp"
 
 namespace sluice::repro {
-namespace {
-
-template <class Test>
-bool any_call(const prog::Program& program, Test test) {
-  for (size_t call = 0; call < program.size(); ++call) {
-    if (test(program[call].properties)) {
-      return true;
-    }
-  }
-  return false;
-}
-
-bool injects_faults(const prog::Program& program) {
-  return any_call(program, [](const prog::CallProperties& call) { return call.fail_nth > 0; });
-}
-
-}  // namespace
 
 bool is_concurrent(const prog::Program& program) {
-  return any_call(program, [](const prog::CallProperties& call) { return call.async; });
+  return prog::any_call(program, [](const prog::Call& call) { return call.properties.async; });
 }
 
 size_t Candidate::calls() const {
@@ -41,7 +27,7 @@ csource::Options Candidate::full_options() const {
   csource::Options full = options;
   full.repeat = patience.repeat.count() > 0;
   full.threaded = full.threaded || concurrent();
-  if (std::ranges::any_of(programs, injects_faults)) {
+  if (std::ranges::any_of(programs, prog::injects_faults)) {
     full.features |= SLUICE_FEATURE_FAULT_INJECTION;
   }
   return full;
@@ -54,7 +40,7 @@ Candidate Candidate::with(std::vector<prog::Program> others) const {
 std::string to_text(const Candidate& candidate) {
   std::string text = csource::to_comment(candidate.full_options());
   for (const prog::Program& program : candidate.programs) {
-    text += candidate.programs.size() > 1 ? "\nexecuting program 0:\n" : "";
+    text += candidate.programs.size() > 1 ? fmt::format("\n{}0:\n", prog::kLogMarker) : "";
     text += prog::to_text(program);
   }
   return text;

@@ -1,5 +1,7 @@
 #include "folder.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -11,8 +13,6 @@ namespace sluice::repro {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr size_t kMaxLogSize = 64 << 20;
 
 std::string text_if_present(const fs::path& path) {
   return fs::is_regular_file(path) ? read_text_file(path, kMaxLogSize) : "";
@@ -30,6 +30,10 @@ void read_log(const prog::Target& target, const fs::path& path, Evidence& eviden
   evidence.log = read_text_file(path, kMaxLogSize);
   const std::vector<uint64_t> named = programs_named_in(after(evidence.log, " Comm: "));
   for (prog::LogEntry& entry : prog::parse_log(target, evidence.log)) {
+    if (!entry.unknown.empty() && evidence.missing.empty()) {
+      evidence.missing = fmt::format("unknown call {}; give the --descriptions that have it",
+                                     entry.unknown.front());
+    }
     if (entry.program.empty()) {
       continue;
     }
@@ -96,7 +100,7 @@ Evidence read_evidence(const prog::Target& target, const std::string& path) {
   const fs::path folder = whole ? fs::path(path) : fs::path(path).parent_path();
   Evidence evidence;
   if (whole || fs::exists(folder / crash_folder::kTitle)) {
-    evidence.title = after(text_if_present(folder / crash_folder::kTitle), "");
+    evidence.title = crash_folder::title_in(folder);
     evidence.earlier = read_progress(target, folder);
   }
   const std::vector<fs::path> logs = whole ? logs_in(folder) : std::vector<fs::path>{path};

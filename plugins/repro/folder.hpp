@@ -15,6 +15,8 @@ inline constexpr const char* kLogFile = "repro.log";
 inline constexpr const char* kReportFile = "repro.report";
 inline constexpr const char* kStatsFile = "repro.stats";
 inline constexpr const char* kPartialFile = "repro.partial";  // What is not yet a reproducer.
+inline constexpr const char* kInheritedSuffix = ".orig";
+inline constexpr size_t kMaxLogSize = 64 << 20;
 
 // The first lines of repro.stats, which tell a later run whether to try again.
 struct Standing {
@@ -46,6 +48,7 @@ struct Evidence {
   std::string log;
   std::vector<prog::Program> programs;
   std::optional<size_t> named;  // The program whose task the report names.
+  std::string missing;          // Why a call of the log cannot be made here, if so.
 };
 
 // `path` is a crash's folder or a log. Each attempt takes the next of a folder's logs. Throws

@@ -5,6 +5,7 @@
 #include "sluice/csource/csource.hpp"
 #include "sluice/csource/suite.hpp"
 #include "sluice/json.hpp"
+#include "sluice/prog/call_set.hpp"
 #include "stages.hpp"
 
 namespace sluice::repro {
@@ -55,8 +56,8 @@ Workshop::Workshop(Context& owner, const Options& options, std::string_view chec
                    Executor& queue)
     : context(owner),
       leases(queue),
-      campaign(csource::options_from(
-          from_json<CheckReport>(check_report.empty() ? "{}" : check_report))),
+      report(from_json<CheckReport>(check_report.empty() ? "{}" : check_report)),
+      campaign(csource::options_from(report)),
       deadline(options.duration("deadline")),
       runs(static_cast<int>(options.integer("runs"))),
       worker(owner) {}
@@ -75,7 +76,17 @@ Reproduction::Reproduction(Workshop& workshop, Evidence evidence, bool file_firs
     : workshop_(workshop),
       evidence_(std::move(evidence)),
       bench_(workshop.context, workshop.leases, evidence_.title, file_first),
-      trail_(workshop.context, workshop.worker, bench_, evidence_) {}
+      trail_(workshop.context, workshop.worker, bench_, evidence_) {
+  const auto note_disabled = [this](const std::vector<prog::Program>& programs) {
+    for (size_t i = 0; i < programs.size() && evidence_.missing.empty(); ++i) {
+      evidence_.missing = prog::first_disabled(programs[i], workshop_.report.disabled_calls);
+    }
+  };
+  note_disabled(evidence_.programs);
+  if (evidence_.earlier.best) {
+    note_disabled(evidence_.earlier.best->programs);
+  }
+}
 
 // The last part of the time is kept for verifying what there is by then.
 Task<> Reproduction::run() {
@@ -169,7 +180,7 @@ Task<> Reproduction::write_c() {
       if (works) {
         break;
       }
-    } catch (const UsageError& error) {
+    } catch (const std::runtime_error& error) {
       workshop_.context.warn("{}: no C reproducer can be made: {}", bench_.title(), error.what());
       break;
     }
@@ -223,7 +234,9 @@ Findings Reproduction::findings() const {
   if (trail_.proven() && trail_.proven()->programs.size() <= kMostPrograms) {
     found.program = to_text(*trail_.proven());
   }
-  if (found.program.empty() && !bench_.obstacle().empty()) {
+  if (found.program.empty() && !evidence_.missing.empty()) {
+    found.doubt = "not all of the log ran: " + evidence_.missing;
+  } else if (found.program.empty() && !bench_.obstacle().empty()) {
     found.doubt = "a trial could not be completed: " + bench_.obstacle();
   } else if (out_of_time_ || !ended_) {
     found.doubt = "time ran out";

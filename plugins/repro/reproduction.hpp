@@ -13,6 +13,7 @@ struct Workshop {
 
   Context& context;
   Executor& leases;
+  CheckReport report;
   csource::Options campaign;  // How programs ran when the log was made.
   Duration deadline;
   int runs;

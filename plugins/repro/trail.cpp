@@ -1,6 +1,7 @@
 #include "trail.hpp"
 
 #include "sluice/file.hpp"
+#include "sluice/prog/text.hpp"
 
 namespace sluice::repro {
 
@@ -10,7 +11,8 @@ Trail::Trail(Context& context, Worker& disk, Bench& bench, const Evidence& evide
       bench_(bench),
       folder_(evidence.earlier.folder),
       attempts_(evidence.earlier.standing.attempts),
-      started_(context.now()) {}
+      started_(context.now()),
+      inherited_(evidence.earlier.standing.status == Standing::kReproduced) {}
 
 Task<Outcome> Trail::attempt(Candidate candidate, Rigour rigour) {
   const Outcome outcome = co_await bench_.run(candidate, rigour);
@@ -39,6 +41,9 @@ void Trail::save_best(const Outcome& outcome) {
   if (outcome.proven) {
     proven_ = best_;
   }
+  if (std::exchange(inherited_, false)) {
+    keep_inherited();
+  }
   // First, so that a kill cannot leave a program that looks like another tool's finished work.
   save_stats({Standing::kUnfinished, attempts_});
   if (!outcome.proven || best_.programs.size() > kMostPrograms) {
@@ -47,9 +52,22 @@ void Trail::save_best(const Outcome& outcome) {
   }
   save(crash_folder::kProgram, to_text(best_));
   save(kReportFile, outcome.crash->report);
-  save(kLogFile, fmt::format("{}{}\n{}", best_.programs.size() == 1 ? "executing program 0:\n" : "",
-                             to_text(best_), outcome.crash->report));
+  const std::string header =
+      best_.programs.size() == 1 ? fmt::format("{}0:\n", prog::kLogMarker) : "";
+  save(kLogFile, fmt::format("{}{}\n{}", header, to_text(best_), outcome.crash->report));
   discard(kPartialFile);
+}
+
+// A finished reproducer may have missed by chance, and this attempt may end with a worse one.
+void Trail::keep_inherited() {
+  disk_.enqueue([folder = std::filesystem::path(folder_)] {
+    for (const char* name : {crash_folder::kProgram, crash_folder::kCProgram}) {
+      const auto copy = (folder / name).concat(kInheritedSuffix);
+      if (exists(folder / name) && !exists(copy)) {
+        write_file(copy, read_file(folder / name, kMaxLogSize));
+      }
+    }
+  });
 }
 
 void Trail::begin(std::string_view stage) {

@@ -38,6 +38,7 @@ class Trail {
 
  private:
   void save_best(const Outcome& outcome);
+  void keep_inherited();
 
   Context& context_;
   Worker& disk_;
@@ -45,6 +46,7 @@ class Trail {
   std::string folder_;
   int attempts_;
   Duration started_;
+  bool inherited_;  // The folder has a finished reproducer, of which there is no copy yet.
   Candidate best_;
   std::optional<Candidate> proven_;
   std::string record_;

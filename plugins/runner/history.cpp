@@ -9,7 +9,8 @@ namespace sluice::runner {
 namespace {
 
 constexpr size_t kMaxPinned = 64;
-constexpr size_t kMaxLogSize = 8 << 20;
+// A crash store keeps the last 4 MiB, and the pinned programs come before these.
+constexpr size_t kMaxLogSize = 3 << 20;
 
 // The payload also keeps its workload's own form of the program alive, whose size is not known.
 size_t footprint(const History::Entry& entry) {

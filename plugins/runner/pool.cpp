@@ -174,7 +174,7 @@ PoolStatus Pool::status() {
 void Pool::stop() {
   if (const auto silent = std::ranges::find_if(slots_, &Slot::suspect); silent != slots_.end()) {
     around_.context.judge(Verdict::inconclusive,
-                          fmt::format("machine {} was silent when the run ended, and its kernel "
+                          fmt::format("machine {} was stuck when the run ended, and its kernel "
                                       "may have hung; allow more time",
                                       silent - slots_.begin()));
   }

@@ -42,6 +42,7 @@ class Session {
   bool awaits_hang_report() const { return hangs_ > 1 && !idle() && refusal_.empty(); }
   bool has_answered() const { return answered_ > 0; }
   Duration silent_for() const { return silent_for_; }
+  Duration waiting_for() const { return oldest_waiting_for_; }
   // Why the agent refused its last program, unless it has carried out a request since.
   const std::string& refusal() const { return refusal_; }
   Duration refusing_for() const { return refusing_for_; }

@@ -52,6 +52,7 @@ Task<> Slot::run() {
 // Until the machine fails, or is due for a reboot.
 Task<> Slot::work() {
   Session& session = machine_->session();
+  has_served_ = true;
   dispatcher_.add(session);
   enter(State::serving);
   while (state_ == State::serving && machine_->healthy()) {
@@ -77,9 +78,10 @@ Task<> Slot::account_for_failure() {
   const bool answered = has_worked();
   const std::string last_line = printable_line(machine_->last_lines(1));
   const bool worth_filing = started || machine_->reported();
-  let_down_ = machine_->unavailable();
+  // What has worked is not misconfigured: the host may lack something for a moment.
+  let_down_ = machine_->unavailable() || (machine_->misconfigured() && has_served_);
   failures_ = answered ? 0 : failures_;
-  if (machine_->misconfigured()) {
+  if (machine_->misconfigured() && !has_served_) {
     failures_ = around_.settings.boot_tries;
   }
   if (lease_) {
@@ -119,6 +121,7 @@ Task<> Slot::account_for_failure() {
 Request Slot::filing_of(Incident& incident) {
   if (lease_) {
     incident.expected_title = lease_->expected_title();
+    incident.leased = true;
   }
   return around_.context.request(SLUICE_CRASH_FILE, Data::of_text(to_json(incident)));
 }
@@ -189,8 +192,12 @@ bool Slot::at_rest() const {
 }
 
 bool Slot::suspect() const {
-  return machine_ && machine_->greeted() && machine_->healthy() && !machine_->session().idle() &&
-         machine_->session().silent_for() > around_.settings.silence / 4;
+  if (!machine_ || !machine_->greeted() || !machine_->healthy() || machine_->session().idle()) {
+    return false;
+  }
+  const Session& session = machine_->session();
+  return session.silent_for() > around_.settings.silence / 4 ||
+         (session.awaits_hang_report() && session.waiting_for() > around_.settings.silence / 24);
 }
 
 void Slot::file_unfinished() {

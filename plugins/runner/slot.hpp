@@ -66,6 +66,7 @@ class Slot {
   uint64_t boots_ = 0;
   int64_t failures_ = 0;  // Boots in a row that did no work.
   bool crashed_at_boot_ = false;
+  bool has_served_ = false;
   bool let_down_ = false;
   std::string last_failure_;
   std::unique_ptr<Machine> machine_;

@@ -49,8 +49,8 @@ class RunTest final : public Source {
           compiled(options.flag("compiled")),
           junit(options.text("junit")) {
       if (!junit.empty() && !std::filesystem::is_directory(junit.parent_path())) {
-        throw OptionError("junit",
-                          fmt::format("there is no folder {}", junit.parent_path().c_str()));
+        throw OptionError("junit", fmt::format("there is no folder {}; make it first",
+                                               junit.parent_path().c_str()));
       }
       if (std::filesystem::is_regular_file(junit)) {
         supersede_junit(context);
@@ -104,6 +104,9 @@ class RunTest final : public Source {
         conclude(trial);
       }
     }
+    if (std::ranges::all_of(results_, [](auto& result) { return result.status() == "skip"; })) {
+      context_.judge(Verdict::inconclusive, "every test was skipped; the reasons are above");
+    }
     context_.print(totals_text(results_));
     context_.summarise("tests", results_json(results_));
     if (!settings_.junit.empty()) {
@@ -121,6 +124,7 @@ class RunTest final : public Source {
     for (const Task<>& batch : batches) {
       co_await batch;
     }
+    co_await sleep(context_, kLinger);
     end();
   }
 

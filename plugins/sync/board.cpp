@@ -88,7 +88,8 @@ Board::Reply Board::command(const std::vector<std::string_view>& words) {
   }
   if (reply->type == REDIS_REPLY_ERROR) {
     const std::string error = text_in(reply.get());
-    if (error.starts_with("NOAUTH") || error.starts_with("WRONGPASS")) {
+    // Later on, a changed password must not end a campaign that has run for weeks.
+    if (!admitted_ && (error.starts_with("NOAUTH") || error.starts_with("WRONGPASS"))) {
       connection_.reset();
       throw OptionError("server",
                         "Redis refuses the password, or wants one; put it in the file that "
@@ -96,6 +97,7 @@ Board::Reply Board::command(const std::vector<std::string_view>& words) {
     }
     give_up(error);
   }
+  admitted_ = true;
   return reply;
 }
 

@@ -56,6 +56,7 @@ class Board {
 
   Server server_;
   std::shared_ptr<redisContext> connection_;
+  bool admitted_ = false;
 };
 
 }  // namespace sluice::sharing

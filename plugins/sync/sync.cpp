@@ -160,10 +160,18 @@ class Sync {
   }
 
   Task<std::vector<Notice>> crash_news(std::set<std::string>& posted) {
+    // Listing a large store holds up the filing of crashes, so it gets 1% of the time.
+    constexpr int kTimePerListing = 100;
+    constexpr Duration kLongestListingGap = std::chrono::minutes(1);
+    const Duration start = context_.now();
+    std::vector<Notice> notices;
+    if (start < listing_due_) {
+      co_return notices;
+    }
     CrashQuery query;
     const auto crashes =
         co_await ask<std::vector<StoredCrash>>(context_, crashes_, SLUICE_CRASH_LIST, query);
-    std::vector<Notice> notices;
+    listing_due_ = start + std::min(kTimePerListing * (context_.now() - start), kLongestListingGap);
     for (const StoredCrash& crash : crashes) {
       if (!posted.insert(fmt::format("{} {} {}", crash.id, crash.has_program, crash.has_c_program))
                .second) {
@@ -235,6 +243,7 @@ class Sync {
   Settings settings_;
   Executor& corpus_ = context_.executor("corpus");
   Executor& crashes_ = context_.executor("crashes");
+  Duration listing_due_{};
   std::set<std::string> crashes_posted_;
   // Each start is a new name, so that a copy of this workdir is heard like any other host. What
   // comes back of an earlier start's own is in the corpus already, and costs nothing.

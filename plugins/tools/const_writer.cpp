@@ -3,20 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
+#include <boost/algorithm/string/split.hpp>
 
 namespace sluice::tools {
 namespace {
 
 constexpr std::string_view kTarget = "amd64";
 
-std::vector<std::string> split(const std::string& text, char separator) {
+std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;
-  std::istringstream stream(text);
-  for (std::string piece; std::getline(stream, piece, separator);) {
-    pieces.push_back(piece);
-  }
-  return pieces;
+  return boost::split(pieces, text, [=](char c) { return c == separator; });
 }
 
 // Name to the items after its '='.
@@ -24,10 +20,10 @@ using ConstLines = std::map<std::string, std::vector<std::string>>;
 
 ConstLines read_lines(std::string_view text) {
   ConstLines lines;
-  for (std::string line : split(std::string(text), '\n')) {
+  for (std::string line : split(text, '\n')) {
     line = line.substr(0, line.find('#'));
     std::erase_if(line, [](char c) { return c == ' ' || c == '\t'; });
-    if (const auto sides = split(line, '='); sides.size() == 2) {
+    if (const auto sides = split(line, '='); sides.size() == 2 && !sides[1].empty()) {
       lines[sides[0]] = split(sides[1], ',');
     }
   }
@@ -60,8 +56,9 @@ void set_target_value(std::vector<std::string>& items, const std::string& value)
 
 }  // namespace
 
-std::string const_file_text(std::string_view before, const ConstantValues& values) {
-  ConstLines lines = read_lines(before);
+std::string const_file_text(std::string_view before, const Extraction& extraction) {
+  const ConstLines earlier = read_lines(before);
+  ConstLines lines = earlier;
   std::vector<std::string> architectures = lines["arches"];
   lines.erase("arches");
   if (std::ranges::find(architectures, kTarget) == architectures.end()) {
@@ -71,9 +68,11 @@ std::string const_file_text(std::string_view before, const ConstantValues& value
   if (!shared) {
     lines.clear();
   }
-  for (const auto& [name, value] : values) {
+  for (const auto& [name, value] : extraction.values) {
     const std::string text = value ? std::to_string(*value) : "???";
-    if (shared) {
+    if (!value && !extraction.absent_headers.empty() && earlier.contains(name)) {
+      lines[name] = earlier.at(name);
+    } else if (shared) {
       set_target_value(lines[name], text);
     } else {
       lines[name] = {text};

@@ -20,13 +20,13 @@ std::string find_compiler(const std::string& name) {
   return path;
 }
 
-void write_constants(const std::string& description, const ConstantValues& values) {
+void write_constants(const std::string& description, const Extraction& extraction) {
   constexpr size_t kMaxConstFileSize = 64 << 20;
   const std::string path = description + ".const";
   const bool exists = std::filesystem::exists(path);
-  if (exists || !values.empty()) {
+  if (exists || !extraction.values.empty()) {
     write_file(path,
-               const_file_text(exists ? read_text_file(path, kMaxConstFileSize) : "", values));
+               const_file_text(exists ? read_text_file(path, kMaxConstFileSize) : "", extraction));
   }
 }
 
@@ -78,7 +78,7 @@ void ExtractCommand::extract_all() {
 void ExtractCommand::finish() {
   std::set<std::string> found;
   for (size_t i = 0; i < needs_.size(); ++i) {
-    write_constants(needs_[i].file, extractions_[i].values);
+    write_constants(needs_[i].file, extractions_[i]);
     for (const auto& [name, value] : extractions_[i].values) {
       if (value) {
         found.insert(name);

@@ -140,4 +140,16 @@ std::vector<DisabledCall> disable_unreachable(const Target& target, CallSet& ena
   return disabled;
 }
 
+std::string first_disabled(const Program& program,
+                           const std::map<std::string, std::string>& reasons) {
+  for (size_t call = 0; call < program.size(); ++call) {
+    const auto found = reasons.find(std::string(program[call].syscall->name));
+    if (found != reasons.end()) {
+      return fmt::format("{} is not enabled here ({}); check --kernel, --module and --sandbox",
+                         found->first, found->second);
+    }
+  }
+  return {};
+}
+
 }  // namespace sluice::prog

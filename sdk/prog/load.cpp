@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "expansion.hpp"
 #include "lexical.hpp"
@@ -38,13 +39,12 @@ class ProgramLoader {
         if (!fs::is_regular_file(file, error)) {
           throw UsageError(file + ": not a file; name a folder within a folder by itself");
         }
-        add_file(file);
+        add_file(file, read_file(file, kMaxCorpusFileSize));
       });
     }
   }
 
-  void add_file(const std::string& path) {
-    const std::string bytes = read_file(path, kMaxCorpusFileSize);
+  void add_file(const std::string& path, std::string_view bytes) {
     expansion_.allow_for(bytes);
     if (is_corpus_db(bytes) || (bytes.empty() && fs::path(path).extension() == ".db")) {
       add_corpus(path, bytes);
@@ -104,11 +104,22 @@ class ProgramLoader {
     size_t line = 1;
     size_t counted = 0;
     bool any = false;
+    std::set<std::string> unknown;
     each_log_entry(target_, log, [&](LogEntry entry) {
       line += std::ranges::count(log.substr(counted, entry.start - counted), '\n');
       counted = entry.start;
       any = true;
-      add(path, fmt::format("{}:{}", path, line), std::move(entry.program));
+      const std::string origin = fmt::format("{}:{}", path, line);
+      for (const std::string& name : entry.unknown) {
+        if (unknown.insert(name).second) {
+          rejected_.push_back(
+              {origin, fmt::format("{}: unknown call {}; give the --descriptions that have it",
+                                   origin, name)});
+        }
+      }
+      if (!entry.program.empty()) {
+        add(path, origin, std::move(entry.program));
+      }
     });
     if (!any) {
       rejected_.push_back(
@@ -130,7 +141,7 @@ std::vector<Rejection> load_programs(const Target& target, const std::string& pa
   if (std::error_code error; fs::is_directory(path, error)) {
     loader.add_folder(path);
   } else {
-    loader.add_file(path);
+    loader.add_file(path, read_file(path, kMaxCorpusFileSize));
   }
   return std::move(loader).rejected();
 }
@@ -139,6 +150,15 @@ LoadedPrograms load_programs(const Target& target, const std::string& path) {
   LoadedPrograms loaded;
   loaded.rejected = load_programs(
       target, path, [&](LoadedProgram each) { loaded.programs.push_back(std::move(each)); });
+  return loaded;
+}
+
+LoadedPrograms programs_in(const Target& target, const std::string& path, std::string_view bytes) {
+  LoadedPrograms loaded;
+  const ProgramSink take = [&](LoadedProgram each) { loaded.programs.push_back(std::move(each)); };
+  ProgramLoader loader(target, take);
+  loader.add_file(path, bytes);
+  loaded.rejected = std::move(loader).rejected();
   return loaded;
 }
 

@@ -1,5 +1,6 @@
 #include "sluice/prog/target.hpp"
 
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include "compiler/sources.hpp"
 #include "contents.hpp"
 #include "lexical.hpp"
+#include "sluice/digest.hpp"
 #include "sluice/error.hpp"
 #include "sluice/file.hpp"
 
@@ -74,6 +76,14 @@ std::span<const GuessedConstant> Target::guessed_constants() const {
 size_t Target::type_count() const { return contents_->types.size(); }
 const Type& Target::type(uint32_t id) const { return contents_->types[id]; }
 const AnyTypes& Target::any() const { return contents_->any; }
+
+std::string Target::digest() const {
+  std::set<std::string> digests;
+  for (const DescriptionFile& file : contents_->files) {
+    digests.insert(sha1_hex(file.text));
+  }
+  return sha1_hex(fmt::to_string(fmt::join(digests, "")));
+}
 
 const Syscall* Target::call(std::string_view name) const {
   return find_or_empty(contents_->calls_by_name, name);

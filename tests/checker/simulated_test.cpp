@@ -36,6 +36,10 @@ TEST_F(SimulatedCheck, ALostMachineDisablesNoCall) {
   EXPECT_EQ(check(R"({"what": "vmm_exit", "when": ["/dev/null"]})").exit_code, 3);
 }
 
+TEST_F(SimulatedCheck, AProbeThatCannotBeKilledIsNoPass) {
+  EXPECT_EQ(check(R"({"what": "unkillable", "when": ["/dev/null"]})").exit_code, 3);
+}
+
 TEST_F(SimulatedCheck, ACheckThatIsCutShortIsInconclusive) {
   const Finished sluice = check("", {"--set", "vm.boot_time=1m", "--duration", "100ms"});
   EXPECT_EQ(sluice.exit_code, 3) << sluice;

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "plugins/compare/common.hpp"
+#include "sluice/kinds/exec.h"
 #include "sluice/prog/text.hpp"
 
 namespace sluice::compare {
@@ -39,6 +41,18 @@ TEST(Differences, IncludeHowAProgramEnds) {
   EXPECT_EQ(between("sync()\n", {.crash = "x"}, {.errors = {0}}), "0  x/no crash;");
   EXPECT_EQ(between("sync()\n", {.crash = "x"}, {.hung = true}), "0  x/cannot be killed;");
   EXPECT_EQ(between("sync()\n", {.crash = "x"}, {.crash = "x"}), "");
+}
+
+TEST(Differences, AreHiddenByAFeatureThatOneKernelLacks) {
+  const auto target = prog::compile_target(
+      {{"a.txt", "syz_emit_ethernet(size intptr, packet intptr, fragments intptr)\n"}});
+  const auto program =
+      prog::parse_program(*target, "syz_emit_ethernet()\n", prog::Strictness::lenient).program;
+  std::array<CheckReport, 2> reports{{{.exec_features = SLUICE_FEATURE_SWAP}, {}}};
+  EXPECT_EQ(Common(reports).hides(program), "");
+  reports[1].exec_features = SLUICE_FEATURE_NET_INJECTION;
+  EXPECT_TRUE(Common(reports).hides(program).starts_with(
+      "syz_emit_ethernet needs net_injection, which works on B only"));
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 namespace sluice::testing {
 namespace {
 
-TEST(Compare, IsInconclusiveWhenAProgramRunsOnOneKernelOnly) {
+TEST(Compare, IsInconclusiveWhenAProgramCannotBeComparedWhole) {
   const TempDir folder;
   const auto pipeline = folder.write("simulated.json", R"({
     "include": ["compare.json"],
@@ -18,7 +18,7 @@ TEST(Compare, IsInconclusiveWhenAProgramRunsOnOneKernelOnly) {
     }
   })");
   const auto compare = [&] {
-    return run_sluice({"run", pipeline, folder / "programs", "--descriptions",
+    return run_sluice({"run", pipeline, folder / "programs", "--disable", "lseek", "--descriptions",
                        source_dir() / "tests/fuzzer/descriptions"},
                       folder.path());
   };
@@ -30,6 +30,11 @@ TEST(Compare, IsInconclusiveWhenAProgramRunsOnOneKernelOnly) {
   const Finished unlike = compare();
   EXPECT_EQ(unlike.exit_code, 3) << unlike;
   EXPECT_THAT(unlike.err, ::testing::HasSubstr("it runs on A only"));
+
+  for (const char* partial : {"getpid()\nlseek()\n", "unknown()\n"}) {
+    folder.write("programs/one", partial);
+    EXPECT_EQ(compare().exit_code, 3) << partial;
+  }
 }
 
 }  // namespace

@@ -131,7 +131,7 @@ TEST_F(CorpusStore, KeepsATextOnceAndItsCoverageOnOneBasis) {
 }
 
 TEST_F(CorpusStore, ImportsWhatIsWholeAndExportsItAgain) {
-  const std::vector<std::string> texts{"getpid()\n", "unknown$call(0x1)\n", "sync()\n"};
+  std::vector<std::string> texts{"getpid()\n", "unknown$call(0x1)\n", "sync()\n"};
   const std::string db = prog::write_corpus_db(texts);
   const std::string cut = db.substr(0, db.size() - 3);
   folder.write("cut.db", cut);
@@ -148,7 +148,10 @@ TEST_F(CorpusStore, ImportsWhatIsWholeAndExportsItAgain) {
   EXPECT_THAT(corpus("import", "whole.db").out, HasSubstr("Imported 1 programs"));
 
   EXPECT_EQ(corpus("export", "sluice-work/corpus.sqlite").exit_code, 2);
-  ASSERT_EQ(corpus("export", "out.db").exit_code, 0);
+  EXPECT_EQ(corpus("export", "cut.db").exit_code, 2);
+  texts.emplace_back("theirs()\n");
+  folder.write("out.db", prog::write_corpus_db(std::span(texts).last(2)));
+  EXPECT_THAT(corpus("export", "out.db").out, HasSubstr("3 programs to"));
   std::vector<std::string> exported;
   for (auto& record : prog::read_corpus_db(read_file(folder / "out.db", kAnySize), "").records) {
     exported.push_back(record.text);

@@ -6,8 +6,10 @@
 #include <functional>
 #include <random>
 
+#include "plugins/crashes/formats.hpp"
 #include "sluice/error.hpp"
 #include "sluice/file.hpp"
+#include "sluice/stall.hpp"
 #include "tests/support/places.hpp"
 
 namespace sluice::crashes {
@@ -156,6 +158,12 @@ TEST_F(Reports, HaveShortAsciiTitlesWithoutVaryingNumbers) {
   EXPECT_EQ(title_of("Kernel panic - not syncing: bad\xff\x1b  block 12,13 at ffff8880012 a.c:7\n"),
             "kernel panic: bad block NUM,NUM at ADDR a.c:LINE");
   EXPECT_EQ(title_of("BUG: " + std::string(5000, 'x')).size(), 120);
+}
+
+TEST(Formats, OfHangsHaveTitlesThatOthersKnowForStalls) {
+  for (const Format& format : formats()) {
+    EXPECT_EQ(is_stall(format.title), format.failure == "kernel_hang") << format.title;
+  }
 }
 
 TEST_F(Reports, AreIgnoredOrSuppressedByPattern) {

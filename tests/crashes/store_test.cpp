@@ -35,6 +35,11 @@ TEST(CrashStore, KeepsTheFirstAndLatestLogsAcrossRuns) {
   const auto content = [&](const char* name) { return read_file(folder / name, 99); };
   EXPECT_EQ(content("description"), "abc\n");
   EXPECT_EQ(content("log0") + content("log1") + content("log2") + content("count"), "1455\n");
+
+  for (const char* log : {"6", "7"}) {
+    Store(work.path(), kLimits).add(kBugs, {.title = "abc", .log = log, .replayed = true});
+  }
+  EXPECT_EQ(content("log0") + content("log1") + content("log2") + content("count"), "1477\n");
 }
 
 TEST(CrashStore, SharesOneFolderBeyondTheLimitOnTitles) {

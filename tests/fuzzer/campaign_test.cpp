@@ -98,6 +98,13 @@ TEST_F(Campaign, KeepsWhatItCannotUseAndTriagesAgainOnAnotherBasis) {
   EXPECT_GT(confirmed_again, 5);
 }
 
+TEST_F(Campaign, TrustsNoCoverageFromOtherDescriptions) {
+  fuzz(500);
+  fuzz(1, {"--descriptions", folder.write("more.txt", "added_flags = 1, 2\n")});
+  EXPECT_THAT(finished.err, HasSubstr("are new to this kernel"));
+  EXPECT_THAT(finished.err, Not(HasSubstr("resuming with")));
+}
+
 TEST_F(Campaign, TellsWhatBecameOfEachSeed) {
   folder.write("seeds/good", "r0 = open(&AUTO='./a\\x00', 0x7, 0x0)\nlseek(r0, 0x1, 0x2)\n");
   folder.write("seeds/broken", "nonsense(\n");
@@ -126,6 +133,12 @@ TEST_F(Campaign, RestsTheCallThatKeepsCrashing) {
   EXPECT_THAT(finished.err, Not(HasSubstr("open keeps causing")));
   EXPECT_LT(parse_json(finished.out).at("crashes").at(0).at("count").as_int64(), 25);
   EXPECT_THAT(explain("ioctl$boom"), HasSubstr("held back"));
+}
+
+TEST_F(Campaign, RestsItAlsoIfTheCrashIsSuppressed) {
+  fuzz(1000, {"--set", R"(vm.faults=[{"what": "crash", "when": ["kaboom"], "after": 30}])", "--set",
+              R"(crashes.suppressions=["simulated_bug"])"});
+  EXPECT_THAT(finished.err, HasSubstr("ioctl$boom keeps causing"));
 }
 
 TEST_F(Campaign, RunsBlind) {

@@ -85,12 +85,15 @@ TEST_F(FuzzerParts, FlakySignalIsRetriedEverMoreSeldom) {
   EXPECT_THAT(novelty.claim(seen), ElementsAre(1, 2));
   EXPECT_THAT(novelty.claim(seen), IsEmpty());
   novelty.confirm(Signal{1});
-  novelty.release(seen);
+  novelty.release(seen, Novelty::Chance::had);
   EXPECT_THAT(novelty.unconfirmed(seen), ElementsAre(2));
   const size_t first_wait = executions_until_claimed();
-  novelty.release(seen);
+  novelty.release(seen, Novelty::Chance::none);
+  const size_t second_wait = executions_until_claimed();
+  novelty.release(seen, Novelty::Chance::had);
   EXPECT_GT(first_wait, 0);
-  EXPECT_GT(executions_until_claimed(), first_wait);
+  EXPECT_GT(second_wait, first_wait);
+  EXPECT_EQ(executions_until_claimed(), second_wait);
 }
 
 TEST_F(FuzzerParts, EndlessSignalIsForgottenButConfirmedSignalIsNot) {
@@ -130,6 +133,16 @@ TEST_F(FuzzerParts, SeedsGetTimeByWhatTheyBring) {
   }
   EXPECT_GT(micros[2], 3 * micros[0]);
   EXPECT_LT(micros[1], 2 * micros[0]);
+}
+
+TEST_F(FuzzerParts, ACallThatIsNeverDrawnDoesNotWearDownTheWeightsOfOthers) {
+  const auto two = prog::compile_target({{"a.txt", "syz_busy()\nsyz_idle() (no_generate)\n"}});
+  const prog::CallSet all(2, true);
+  mutation::Mutator mutator(*two, {.enabled = all});
+  Ledger ledger(*two, all, mutator);
+  ledger[*two->call("syz_busy")].yield = {.micros = 5e11, .runs = 1e9};
+  ledger.rest(*two->call("syz_idle"), {});
+  EXPECT_DOUBLE_EQ(ledger.lottery().weight(0), 1);
 }
 
 TEST_F(FuzzerParts, TheSlowCallIsFoundFromTheTimesOfWholePrograms) {

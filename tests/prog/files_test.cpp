@@ -66,6 +66,15 @@ TEST(Log, LinesMayEndInCarriageReturns) {
   EXPECT_EQ(to_text(entries[0].program), "r0 = socket(0x1)\nclose(r0)\n");
 }
 
+TEST(Loading, NamesEachUnknownCallOfALogOnce) {
+  const auto target = compile(sample("sample.txt"));
+  const std::string entry = "executing program 0:\nr0 = open$gone(0x1)\nWARN_ON(x)\nclose(r0)\n\n";
+  const LoadedPrograms loaded = programs_in(*target, "log", entry + entry + "printk(text)\n");
+  EXPECT_EQ(loaded.programs.size(), 2);
+  ASSERT_EQ(loaded.rejected.size(), 1);
+  EXPECT_THAT(loaded.rejected[0].reason, ::testing::StartsWith("log:1: unknown call open$gone;"));
+}
+
 TEST(Loading, AFolderOfAnythingSaysWhatItRejected) {
   const sluice::testing::TempDir folder;
   const std::vector<std::string> texts{"close(0x1)\n", "gone()\n"};

@@ -27,9 +27,12 @@ TEST(Tools, ExtractsConstantsFromAKernelsHeaders) {
                "#define DRIVER_GET _IOR('d', 1, long)\n");
   const auto constants =
       folder.write("mine/driver.txt.const", "arches = amd64, arm64\nO_RDWR = amd64:arm64:9\n");
-  const Finished run = run_sluice(
-      {"descriptions", "extract", "mine", "--descriptions", "base", "--kernel", reference_kernel()},
-      folder.path());
+  const auto extract = [&] {
+    return run_sluice({"descriptions", "extract", "mine", "--descriptions", "base", "--kernel",
+                       reference_kernel()},
+                      folder.path());
+  };
+  const Finished run = extract();
   ASSERT_EQ(run.exit_code, 0) << run;
   EXPECT_THAT(run.out, HasSubstr("there is no header <nowhere.h>"));
   EXPECT_THAT(run.out, HasSubstr("lack DRIVER_GONE, UNHEARD_OF"));
@@ -43,6 +46,10 @@ TEST(Tools, ExtractsConstantsFromAKernelsHeaders) {
                                                        "UNHEARD_OF = amd64:???\n"
                                                        "__NR_ioctl = amd64:16\n"));
   EXPECT_FALSE(std::filesystem::exists(folder / "base/base.txt.const"));
+
+  std::filesystem::remove(folder / "mine/driver.h");
+  EXPECT_THAT(extract().out, HasSubstr("there is no header <driver.h>"));
+  EXPECT_THAT(read_file(constants, 1 << 20), HasSubstr("DRIVER_GET = amd64:2148033537\n"));
 }
 
 TEST(Tools, ChecksDescriptions) {

@@ -137,6 +137,14 @@ TEST_F(Simulated, ReproGoesOnFromWhatAnEarlierRunKept) {
   EXPECT_THAT(saved("repro.cprog"), HasSubstr("BOOM"));
 }
 
+TEST_F(Simulated, ReproKeepsAFinishedReproducerThatMisses) {
+  folder.write(crash + "/log0", log_with({{199, marks({"BOOM"})}}));
+  folder.write(crash + "/repro.prog", marks({"RARE"}));
+  sluice("repro", kBoom, {crash, "--runs", "1"});
+  EXPECT_THAT(saved("repro.prog"), HasSubstr("BOOM"));
+  EXPECT_EQ(saved("repro.prog.orig"), marks({"RARE"}));
+}
+
 TEST_F(Simulated, ReproIsInconclusiveWhenATrialIsAlwaysPreempted) {
   folder.write(crash + "/log0", log_with({{0, marks({"GONE"})}}));
   sluice("repro", R"({"what": "preemption", "when": ["GONE"]})", {crash, "--deadline", "4s"});
@@ -171,6 +179,20 @@ TEST_F(Simulated, AResumedCampaignReportsTheOldCrashThatItBringsBack) {
          {"--stop-on-crash", "--duration", "1m", "--set", "vm.rate=200"});
   EXPECT_EQ(finished.exit_code, 1);
   EXPECT_EQ(summary.at("crashes").at(0).at("title").as_string(), kTitle);
+}
+
+TEST_F(Simulated, AResumedCampaignSpendsNoSecondAttemptOnACrashThatStaysAway) {
+  folder.write(crash + "/log0", log_with({}));
+  folder.write(crash + "/repro.stats", "status: not reproduced\nattempts: 1\n");
+  sluice("fuzz", "", {"--executions", "200", "--set", "vm.rate=200"});
+  EXPECT_THAT(finished.err, Not(HasSubstr("reproducing")));
+}
+
+TEST_F(Simulated, TheLastTestsLateCrashIsNotMissed) {
+  folder.write("boom", marks({"BOOM"}));
+  sluice("test", R"({"what": "crash", "when": ["BOOM"], "delay": "300ms", "times": 1})",
+         {"boom", "--no-compiled"});
+  EXPECT_EQ(summary.at("crashes").as_array().size(), 1);
 }
 
 TEST_F(Simulated, ATestThatLosesItsVmmIsNoFailureAndLeavesNoOldResults) {
@@ -236,14 +258,39 @@ TEST_F(Simulated, RetestNeverPassesARunThatSaysNothing) {
   EXPECT_EQ(finished.exit_code, 3);
 }
 
-TEST_F(Simulated, RetestDoesNotPassAReproducerWhoseCallsAreDisabled) {
+TEST_F(Simulated, NothingPassesWhenOneCallIsDisabledOrUnknown) {
   folder.write("calls/other.txt", "getuid()\n");
   folder.write("calls/other.txt.const", "arches = amd64\n__NR_getuid = 102\n");
-  folder.write("boom", marks({"BOOM"}));
-  sluice("retest", "",
-         {"boom", "--disable", "mark", "--executions", "1", "--set", "workload.linger=0s"});
+  const std::pair<std::string, const char*> cases[] = {{"getuid()\n", "getuid is not enabled"},
+                                                       {"gone(0x1)\n", "unknown call gone"}};
+  for (const auto& [call, message] : cases) {
+    folder.write("log", log_with({{7, call + marks({"calm"})}}));
+    sluice("retest", "",
+           {"log", "--disable", "getuid", "--executions", "1", "--set", "workload.linger=0s"});
+    EXPECT_EQ(finished.exit_code, 3);
+    EXPECT_THAT(std::string(summary.at("error").as_string()), HasSubstr(message));
+    sluice("repro", "", {"log", "--disable", "getuid", "--deadline", "50ms"});
+    EXPECT_THAT(std::string(summary.at("error").as_string()), HasSubstr(message));
+  }
+}
+
+TEST_F(Simulated, RetestWaitsForAStallThatOutlivesItsProgram) {
+  folder.write(crash + "/description", "INFO: task hung in worker\n");
+  folder.write(crash + "/repro.prog", marks({"BOOM"}));
+  const std::vector<std::string> flags{crash,   "--run-time",        "10ms", "--duration", "1s",
+                                       "--set", "workload.linger=0s"};
+  sluice("retest", "", flags);
   EXPECT_EQ(finished.exit_code, 3);
-  EXPECT_THAT(finished.err, HasSubstr("most of its calls are not enabled"));
+  sluice("retest", R"({"what": "crash", "when": ["BOOM"], "delay": "300ms"})", flags);
+  EXPECT_EQ(finished.exit_code, 1);
+}
+
+TEST_F(Simulated, RetestOfACrashRunsItsCToo) {
+  folder.write(crash + "/repro.prog", marks({"calm"}));
+  folder.write(crash + "/repro.cprog", "int main(void) { return 0; }\n");
+  sluice("retest", R"({"what": "crash", "when": ["ELF"]})",
+         {crash, "--runs", "1", "--run-time", "10ms"});
+  EXPECT_EQ(finished.exit_code, 1);
 }
 
 TEST_F(Simulated, RetestRunsAReproducerWithProcsAsCToo) {

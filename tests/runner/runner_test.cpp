@@ -129,6 +129,14 @@ TEST_F(Runner, DoesNotPassARunThatEndsInLongSilence) {
   EXPECT_THAT(finished.err, HasSubstr("may have hung"));
 }
 
+TEST_F(Runner, DoesNotPassARunThatEndsWhileAHangIsYetToBeReported) {
+  run_with({"runner.silence=5s", R"(vm.faults=[{"what": "unkillable", "after": 5, "times": 2},
+                                               {"what": "lost_result", "after": 7}])"},
+           R"({"duration": "1500ms"})");
+  EXPECT_EQ(finished.exit_code, 3);
+  EXPECT_THAT(finished.err, HasSubstr("may have hung"));
+}
+
 TEST_F(Runner, WorksThroughAFloodAndBoundsTheLog) {
   run_with({"vm.rate=1000", R"(vm.faults=[{"what": "flood", "times": 1},
                                           {"what": "reset", "when": ["<190>"]}])"});
@@ -215,10 +223,13 @@ TEST_F(Runner, OutlastsFailedBoots) {
 }
 
 TEST_F(Runner, WaitsForABackendThatHasWorkedToComeBack) {
-  run_with({"runner.boot_tries=1", R"(vm.faults=[{"what": "vmm_exit", "when": ["<50>"]},
-                                                 {"what": "boot_failure", "after": 1, "times": 1}])"});
-  EXPECT_EQ(finished.exit_code, 0);
-  EXPECT_EQ(outcome("success"), 199);
+  for (const std::string failure : {"boot_failure", "boot_misconfigured"}) {
+    run_with({"runner.boot_tries=1", R"(vm.faults=[{"what": "vmm_exit", "when": ["<50>"]},
+                                        {"after": 1, "times": 1, "what": ")" +
+                                         failure + "\"}]"});
+    EXPECT_EQ(finished.exit_code, 0);
+    EXPECT_EQ(outcome("success"), 199);
+  }
 }
 
 TEST_F(Runner, GivesUpOnABackendThatStaysAway) {

@@ -134,8 +134,7 @@ Call copy_of(const Call& original) {
 std::optional<Mutation> insert_call(const Job& job) {
   const auto [position, anchor] = find_opening(job);
   Builder builder(job.knowledge, job.random, job.program, position);
-  const prog::Syscall* related = builder.related_call(anchor);
-  const prog::Syscall* syscall = job.aim.syscall != nullptr ? job.aim.syscall : related;
+  const prog::Syscall* syscall = builder.related_call(anchor);
   if (!job.has_room(1) || syscall == nullptr || !job.knowledge.chooser.can_generate(*syscall)) {
     return std::nullopt;
   }
@@ -147,7 +146,7 @@ std::optional<Mutation> graft_call(const Job& job) {
   const Examples& examples = job.knowledge.examples;
   // What sets the scene, such as mounting an image, goes first, so that the rest works on it.
   if (const prog::Syscall* seeded = examples.any_seeded_call(job.random);
-      seeded != nullptr && job.aim.syscall == nullptr && job.random.one_in(4) &&
+      seeded != nullptr && job.random.one_in(4) &&
       job.knowledge.chooser.affords(job.random, *seeded)) {
     Builder builder(job.knowledge, job.random, job.program, 0);
     if (builder.graft(*examples.of(job.random, *seeded))) {
@@ -157,9 +156,8 @@ std::optional<Mutation> graft_call(const Job& job) {
   const auto [position, anchor] = find_opening(job);
   Builder builder(job.knowledge, job.random, job.program, position);
   for (int attempt = 0; attempt < 4; ++attempt) {
-    const prog::Syscall* related =
+    const prog::Syscall* syscall =
         attempt < 3 ? builder.related_call(anchor) : examples.any_call(job.random);
-    const prog::Syscall* syscall = job.aim.syscall != nullptr ? job.aim.syscall : related;
     auto example = syscall != nullptr ? examples.of(job.random, *syscall) : std::nullopt;
     if (example && builder.graft(std::move(*example))) {
       return Mutation{.call = builder.position() - 1};

@@ -57,9 +57,8 @@ struct Settings {
 
 // What a mutation should work on. Whatever is left out is chosen at random.
 struct Aim {
-  std::optional<size_t> call;              // The call to change, or to build on.
-  const prog::Program* other = nullptr;    // For splice, which does not apply without it.
-  const prog::Syscall* syscall = nullptr;  // For insert and graft.
+  std::optional<size_t> call;            // The call to change, or to build on.
+  const prog::Program* other = nullptr;  // For splice, which does not apply without it.
 };
 
 struct Mutation {

@@ -39,13 +39,14 @@ struct Incident {
   std::string last_program;    // The text of the one that was running, if any.
   std::string machine_info;    // The output of exec.info/1, if it got that far.
   std::string expected_title;  // Of a lease: a crash with this title is not filed.
+  bool leased = false;         // The machine was replaying something.
 };
 BOOST_DESCRIBE_STRUCT(Incident, (),
                       (failure, detail, machine, console, programs, last_program, machine_info,
-                       expected_title))
+                       expected_title, leased))
 
 struct Crash {
-  uint64_t sequence = 0;  // From 1, among the bugs that this run has filed. 0: not filed.
+  uint64_t sequence = 0;  // Rises from 1, among those that crash.next/1 can give; otherwise 0.
   std::string failure;
   bool bug = false;  // The kernel's own fault, and not suppressed.
   bool corrupted = false;
@@ -62,8 +63,9 @@ BOOST_DESCRIBE_STRUCT(Crash, (),
 
 struct CrashCursor {
   uint64_t after = 0;
+  bool not_only_bugs = false;  // Also what is suppressed, and other deaths under a program.
 };
-BOOST_DESCRIBE_STRUCT(CrashCursor, (), (after))
+BOOST_DESCRIBE_STRUCT(CrashCursor, (), (after, not_only_bugs))
 
 struct CrashQuery {
   std::string id;  // Empty: every crash, without its texts. Otherwise that one, with them.

@@ -8,7 +8,8 @@ namespace sluice {
 
 // Whether a crash with this title comes to light only after minutes of waiting.
 inline bool is_stall(std::string_view title) {
-  constexpr std::array kSigns{"task hung", "lockup", "detected stall", "no output", "waiting for"};
+  constexpr std::array kSigns{"task hung",      "lockup",    "LOCKUP",
+                              "detected stall", "no output", "waiting for"};
   return std::ranges::any_of(kSigns, [&](auto sign) { return title.find(sign) != title.npos; });
 }
 

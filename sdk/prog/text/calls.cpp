@@ -77,8 +77,9 @@ void complete_call(Call& call, const ArgumentParser& arguments, std::string_view
 
 }  // namespace
 
-bool ProgramParser::starts_call(Line line) const {
-  return state_.program.target().call(read_head(line).name) != nullptr && line.peek() == '(';
+std::string_view called_name(Line line) {
+  const std::string_view name = read_head(line).name;
+  return line.peek() == '(' ? name : "";
 }
 
 void ProgramParser::add_call(Line& line) {

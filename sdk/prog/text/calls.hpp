@@ -5,12 +5,13 @@
 
 namespace sluice::prog {
 
+// The name, if the line starts as a call does; or nothing.
+std::string_view called_name(Line line);
+
 class ProgramParser {
  public:
   explicit ProgramParser(const Target& target) : state_{Program(target)} {}
 
-  // Whether the line starts as a call of the target does.
-  bool starts_call(Line line) const;
   // Leaves `line` at its end, or at its comment. If it fails, the program stays as it was.
   void add_call(Line& line);
   // Places the pointers that said AUTO, now that all others are known.

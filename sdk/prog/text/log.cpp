@@ -20,12 +20,7 @@ std::optional<int> number_after(std::string_view line, std::string_view label) {
   return number;
 }
 
-// Most lines of a log are the kernel's, so they are told apart without an exception.
-void add_if_call(ProgramParser& parser, std::string_view text) {
-  Line line(text, "log", 0, Strictness::lenient);
-  if (!parser.starts_call(line)) {
-    return;
-  }
+void add_if_whole(ProgramParser& parser, Line& line) {
   try {
     parser.add_call(line);
   } catch (const UsageError&) {
@@ -33,15 +28,33 @@ void add_if_call(ProgramParser& parser, std::string_view text) {
   }
 }
 
+// The kernel, too, prints names with brackets: "WARN_ON(x)", "lock(&a->b);", "foo(): failed".
+bool looks_like_call(std::string_view name, std::string_view text) {
+  return !name.empty() && name[0] >= 'a' && name[0] <= 'z' && trim(text).ends_with(')');
+}
+
+// Most lines of a log are the kernel's, so they are told apart without an exception.
 LogEntry read_log_entry(const Target& target, std::string_view log, size_t start, size_t end) {
   std::string_view text = without_bom(log.substr(start, end - start));
   const std::string_view header = text.substr(0, text.find_first_of(kLineEnds));
   ProgramParser parser(target);
-  while (!text.empty()) {
-    add_if_call(parser, take_line(text));
+  std::vector<std::string> unknown;
+  for (bool in_program = header.find(kLogMarker) != std::string_view::npos; !text.empty();) {
+    const std::string_view content = take_line(text);
+    Line line(content, "log", 0, Strictness::lenient);
+    in_program = in_program && !trim(content).empty();
+    if (const std::string_view name = called_name(line); target.call(name) != nullptr) {
+      add_if_whole(parser, line);
+    } else if (in_program && looks_like_call(name, content)) {
+      unknown.push_back(excerpt(name));
+    }
   }
-  LogEntry entry{std::move(parser).finish(), number_after(header, kLogMarker).value_or(0),
-                 number_after(header, "id=").value_or(-1), start, end};
+  LogEntry entry{.program = std::move(parser).finish(),
+                 .process = number_after(header, kLogMarker).value_or(0),
+                 .id = number_after(header, "id=").value_or(-1),
+                 .start = start,
+                 .end = end,
+                 .unknown = std::move(unknown)};
   // Before calls had properties, the header named the fault.
   const size_t faulty = number_after(header, "fault-call:").value_or(-1);
   if (faulty < entry.program.size()) {
@@ -70,7 +83,8 @@ void each_log_entry(const Target& target, std::string_view log,
   for (size_t start = 0, end = 0; start < log.size(); start = end) {
     const size_t marker = log.find(kLogMarker, log.find_first_of(kLineEnds, start));
     end = marker == std::string_view::npos ? log.size() : log.find_last_of(kLineEnds, marker) + 1;
-    if (LogEntry entry = read_log_entry(target, log, start, end); !entry.program.empty()) {
+    LogEntry entry = read_log_entry(target, log, start, end);
+    if (!entry.program.empty() || !entry.unknown.empty()) {
       take(std::move(entry));
     }
   }

@@ -19,8 +19,9 @@ inline constexpr int kFormatVersion = 1;
 
 // The last campaign that ran in the workdir.
 struct Campaign {
-  // Names all that coverage depends on: the kernel's build id, its modules, the sandbox and the
-  // kind of signal. Coverage is comparable only between equal bases.
+  // Names all that coverage depends on: the kernel's build id, its modules, the descriptions,
+  // the sandbox, its features and the kind of signal. Coverage is comparable only between equal
+  // bases.
   std::string basis;
   std::string kernel;  // The paths that it was given; they may be empty.
   std::vector<std::string> modules;

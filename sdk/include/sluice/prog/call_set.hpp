@@ -1,12 +1,13 @@
 // Choosing the calls to use.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "sluice/prog/target.hpp"
+#include "sluice/prog/program.hpp"
 
 namespace sluice::prog {
 
@@ -35,5 +36,10 @@ CallSelection select_calls(const Target& target, std::span<const std::string> en
 // Takes out the calls that need a resource which the others cannot produce, and returns them. The
 // reason names the resource and the calls that produce it.
 std::vector<DisabledCall> disable_unreachable(const Target& target, CallSet& enabled);
+
+// For the first call of the program that has one of the `reasons`, by name, a message with the
+// remedy; or nothing.
+std::string first_disabled(const Program& program,
+                           const std::map<std::string, std::string>& reasons);
 
 }  // namespace sluice::prog

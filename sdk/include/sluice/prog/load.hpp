@@ -22,11 +22,14 @@ struct Rejection {
 
 struct LoadedPrograms {
   std::vector<LoadedProgram> programs;  // None is empty or too large to run.
-  std::vector<Rejection> rejected;      // The damaged end of a corpus.db is one too.
+  std::vector<Rejection> rejected;  // Also a corpus.db's damaged end, and a log's unknown calls.
 };
 
 // Parses leniently. Throws UsageError only if `path` itself cannot be read, or is past a limit.
 LoadedPrograms load_programs(const Target& target, const std::string& path);
+
+// The same for a file that has been read already: a pipe can be read only once.
+LoadedPrograms programs_in(const Target& target, const std::string& path, std::string_view bytes);
 
 // The same, one program at a time: those of a large corpus take gigabytes until they are packed.
 using ProgramSink = std::function<void(LoadedProgram)>;

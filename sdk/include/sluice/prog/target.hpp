@@ -86,6 +86,8 @@ class Target : public std::enable_shared_from_this<Target> {
   size_t type_count() const;
   const Type& type(uint32_t id) const;
   const AnyTypes& any() const;
+  // Changes with the text of any file, and not with where the files lie.
+  std::string digest() const;
 
   // These give null or nothing for an unknown name.
   const Syscall* call(std::string_view name) const;

@@ -38,11 +38,13 @@ struct LogEntry {
   int id = -1;       // M of "(id=M)".
   size_t start = 0;  // Its bytes in the log.
   size_t end = 0;
+  std::vector<std::string> unknown;  // Calls that are left out, as the descriptions lack them.
 };
 
 bool is_log(std::string_view text);
 
-// The programs between "executing program" lines. Lines that are not calls are skipped.
+// The programs between "executing program" lines. Lines that are not calls are skipped. A
+// program is empty if all its calls are unknown.
 std::vector<LogEntry> parse_log(const Target& target, std::string_view log);
 
 }  // namespace sluice::prog

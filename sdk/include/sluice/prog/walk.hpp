@@ -88,4 +88,19 @@ void each_arg(T& root, F visit) {
   }
 }
 
+template <class Test>
+bool any_call(const Program& program, Test test) {
+  for (size_t call = 0; call < program.size(); ++call) {
+    if (test(program[call])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// It then needs SLUICE_FEATURE_FAULT_INJECTION.
+inline bool injects_faults(const Program& program) {
+  return any_call(program, [](const Call& call) { return call.properties.fail_nth > 0; });
+}
+
 }  // namespace sluice::prog

@@ -1,0 +1,43 @@
+#include "common.hpp"
+
+#include <fmt/core.h>
+
+#include "sluice/exec.hpp"
+#include "sluice/guest/pseudo_calls.hpp"
+
+namespace sluice::compare {
+
+Common::Common(const std::array<CheckReport, 2>& reports) : reports_(reports) {
+  for (const CheckReport& report : reports) {
+    enabled_.insert(report.enabled_calls.begin(), report.enabled_calls.end());
+  }
+}
+
+std::vector<std::string> Common::trim(prog::Program& program) const {
+  std::vector<std::string> messages;
+  for (size_t i = program.size(); i-- > 0;) {
+    if (const std::string_view name = program[i].syscall->name; !enabled_.contains(name)) {
+      messages.push_back(fmt::format(
+          "{} is enabled on neither kernel; check --kernel, --module and --sandbox", name));
+      program.remove(i);
+    }
+  }
+  return messages;
+}
+
+std::string Common::hides(const prog::Program& program) const {
+  const uint32_t one_sided = reports_[0].exec_features ^ reports_[1].exec_features;
+  for (size_t i = 0; i < program.size(); ++i) {
+    const prog::Syscall& call = *program[i].syscall;
+    const guest::PseudoCall* pseudo = guest::find_pseudo_call(call.base, call.arguments.size());
+    for (const auto& [feature, bit] : kFeatures) {
+      if (pseudo != nullptr && (pseudo->features & one_sided & bit) != 0) {
+        return fmt::format("{} needs {}, which works on {} only; `sluice check` says why",
+                           call.name, feature, (reports_[0].exec_features & bit) != 0 ? "A" : "B");
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace sluice::compare
