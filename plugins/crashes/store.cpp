@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -139,10 +138,7 @@ Store::Store(fs::path workdir, Limits limits) : workdir_(std::move(workdir)), li
     throw UsageError(fmt::format("{}: {}; give --workdir a folder that you can write to",
                                  workdir_.string(), error ? error.message() : "cannot be opened"));
   }
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw UsageError(workdir_.string() +
-                     ": another Sluice is using this workdir; stop it, or give another --workdir");
-  }
+  lock_workdir(lock_, workdir_);
   remove_drafts();
   if (!fs::exists(workdir_ / kFormatFile)) {
     write_file(workdir_ / kFormatFile, fmt::format("{}\n", kFormat));

@@ -1,7 +1,6 @@
 #include "plugins/vm-gce/campaign.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -22,9 +21,7 @@ Campaign::Campaign(const std::filesystem::path& workdir, std::string_view compon
     throw UsageError(path + ": " + std::generic_category().message(errno) +
                      "; choose a workdir that you can write to");
   }
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
-    throw UsageError(workdir.string() + ": another Sluice is using it; choose another workdir");
-  }
+  lock_workdir(lock_, workdir);
   // The random part tells apart containers that have the same name and paths.
   std::string salt = read_file(path, kLimit);
   if (salt.empty()) {

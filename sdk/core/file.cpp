@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -110,6 +111,20 @@ void write_output(const std::filesystem::path& path, std::string_view bytes) {
   } catch (const std::system_error& error) {
     throw UsageError(fmt::format("{}; name a file that you can write", error.what()));
   }
+}
+
+void lock_workdir(const Descriptor& file, const std::filesystem::path& workdir) {
+  if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) {
+    return;
+  }
+  if (errno == EWOULDBLOCK) {
+    throw UsageError(workdir.string() +
+                     ": another Sluice is using this workdir; stop it, or use another --workdir");
+  }
+  const std::string cause = std::generic_category().message(errno);
+  throw UsageError(
+      fmt::format("{}: cannot be locked: {}; put --workdir on a file system that has locks",
+                  workdir.string(), cause));
 }
 
 }  // namespace sluice

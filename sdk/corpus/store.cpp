@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -71,11 +70,7 @@ Descriptor lock_for_writing(const std::filesystem::path& workdir) {
     throw UsageError(fmt::format("{}: cannot write there: {}; use another --workdir",
                                  workdir.string(), error.message()));
   }
-  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
-    throw UsageError(
-        fmt::format("{}: another Sluice is using this workdir; stop it, or use another --workdir",
-                    workdir.string()));
-  }
+  lock_workdir(lock, workdir);
   return lock;
 }
 

@@ -96,7 +96,7 @@ TEST_F(GceApi, NoInstanceIsLeftAfterSigkillAndARestartThatIsInterrupted) {
   const auto command = drive(folder_, cloud_.component(folder_), {""});
   Process killed(command);
   ASSERT_TRUE(await_inserts(1));
-  EXPECT_THAT(run(command).out, HasSubstr("another Sluice is using it"));
+  EXPECT_THAT(run(command).out, HasSubstr("another Sluice is using this workdir"));
   killed.signal(SIGKILL);
   killed.wait();
   const json::object labels = cloud_->instances.inserts[0].at("labels").as_object();

@@ -1,4 +1,5 @@
 // The command line: flags, --set, --json, and the ways that a run ends.
+#include <fcntl.h>
 #include <gmock/gmock.h>
 
 #include <csignal>
@@ -15,6 +16,7 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 using ::testing::Not;
+using ::testing::ThrowsMessage;
 
 class CommandLine : public ::testing::Test {
  protected:
@@ -138,6 +140,17 @@ TEST_F(CommandLine, InterruptEndsARunInGoodOrder) {
   const Finished finished = sluice.wait();
   EXPECT_EQ(finished.exit_code, 0) << finished;
   EXPECT_THAT(finished.out, HasSubstr(R"("verdict":"clean")"));
+}
+
+TEST(WorkdirLock, BlamesAnotherSluiceOnlyIfOneHoldsIt) {
+  const TempDir folder;
+  const auto opened = [&] { return Descriptor(open(folder.path().c_str(), O_RDONLY | O_CLOEXEC)); };
+  const Descriptor holder = opened();
+  lock_workdir(holder, "work");
+  EXPECT_THAT([&] { lock_workdir(opened(), "work"); },
+              ThrowsMessage<UsageError>(HasSubstr("work: another Sluice")));
+  EXPECT_THAT([] { lock_workdir(Descriptor(), "work"); },
+              ThrowsMessage<UsageError>(HasSubstr("work: cannot be locked: Bad file descriptor")));
 }
 
 TEST(Durations, HaveUnits) {

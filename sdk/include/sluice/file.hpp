@@ -47,4 +47,7 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 // of replacing it, and throws UsageError.
 void write_output(const std::filesystem::path& path, std::string_view bytes);
 
+// Locks a file or folder of `workdir` for as long as it stays open. Throws UsageError.
+void lock_workdir(const Descriptor& file, const std::filesystem::path& workdir);
+
 }  // namespace sluice
