@@ -1,6 +1,8 @@
 // A pipeline as its files and the command line state it (docs/pipelines.md). All throw UsageError.
 #pragma once
 
+#include <set>
+
 #include "host/schema.hpp"
 
 namespace sluice::host {
@@ -24,5 +26,8 @@ json::value json_or_string(const std::string& text);
 
 // Puts the members of `arguments` where "${name}" stands.
 Setting substitute(const Setting& setting, const Setting& arguments);
+
+// The names that substitute() would look up.
+std::set<std::string> parameters_in(const json::value& value);
 
 }  // namespace sluice::host

@@ -68,12 +68,10 @@ struct Parser : CLI::App {
     add_flag("--json", line.json, "Print a summary as JSON; all else goes to standard error")
         ->trigger_on_parse();
     add_flag("--verbose", line.verbose, "Log details");
-    const std::string text =
-        json::serialize(json::array{config.components.value, config.duration.value});
+    const std::set<std::string> referred =
+        parameters_in(json::array{config.components.value, config.duration.value});
     for (const auto& [name, schema] : config.parameters.value.as_object()) {
-      const std::string reference = "${" + std::string(name);
-      const bool used =
-          text.find(reference + "}") != text.npos || text.find(reference + "[") != text.npos;
+      const bool used = referred.contains(std::string(name));
       // The flag of a parameter that nothing uses is still accepted, but not listed.
       if (used || !member<bool>(schema, "positional")) {
         declare(name, config.parameters[name])->group(used ? "Options" : "");

@@ -1,3 +1,4 @@
+#include <boost/algorithm/string/replace.hpp>
 #include <cstdlib>
 
 #include "host/config.hpp"
@@ -22,28 +23,39 @@ Setting look_up(const std::string& reference, const Setting& arguments, const Or
   return found;
 }
 
+// The next "${" that is not written as "$${".
+size_t find_reference(const std::string& text, size_t from) {
+  size_t at = text.find("${", from);
+  while (at != std::string::npos && at > 0 && text[at - 1] == '$') {
+    at = text.find("${", at + 1);
+  }
+  return at;
+}
+
+std::string unescaped(const std::string& text) {
+  return boost::replace_all_copy(text, "$${", "${");
+}
+
 Setting substitute_text(const Setting& setting, const Setting& arguments) {
-  std::string text(setting.value.get_string());
-  for (size_t at = 0; (at = text.find("${", at)) != std::string::npos;) {
-    if (at > 0 && text[at - 1] == '$') {
-      text.erase(at, 1);
-      continue;
-    }
+  const std::string text(setting.value.get_string());
+  std::string result;
+  size_t done = 0;
+  for (size_t at = 0; (at = find_reference(text, done)) != std::string::npos;) {
     const size_t close = text.find('}', at);
     if (close == std::string::npos) {
       setting.origin.reject(
           "{}", "'${' is not closed; write ${name}, or $${ for the characters themselves");
     }
     Setting found = look_up(text.substr(at + 2, close - at - 2), arguments, setting.origin);
-    if (found.value.is_null() || close - at + 1 == setting.value.get_string().size()) {
+    if (found.value.is_null() || close - at + 1 == text.size()) {
       return found;
     }
-    const std::string word = found.value.is_string() ? std::string(found.value.get_string())
-                                                     : json::serialize(found.value);
-    text.replace(at, close - at + 1, word);
-    at += word.size();
+    result += unescaped(text.substr(done, at - done));
+    result += found.value.is_string() ? std::string(found.value.get_string())
+                                      : json::serialize(found.value);
+    done = close + 1;
   }
-  return {json::string(text), setting.origin};
+  return {json::string(result + unescaped(text.substr(done))), setting.origin};
 }
 
 // An item without a value is left out, and one that stands for an array gives all its items.
@@ -75,6 +87,16 @@ Setting substitute(const Setting& setting, const Setting& arguments) {
     result.set(key, substitute(setting[key], arguments));
   }
   return result;
+}
+
+std::set<std::string> parameters_in(const json::value& value) {
+  const std::string text = json::serialize(value);
+  std::set<std::string> names;
+  for (size_t at = 0; (at = find_reference(text, at)) != std::string::npos;) {
+    at += 2;
+    names.insert(text.substr(at, text.find_first_of("[}\"", at) - at));
+  }
+  return names;
 }
 
 }  // namespace sluice::host

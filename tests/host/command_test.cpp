@@ -62,6 +62,17 @@ TEST_F(CommandLine, AFlagThatNothingUsesIsAcceptedWithAWarning) {
   EXPECT_THAT(sluice.err, HasSubstr("--unused has no effect"));
 }
 
+TEST_F(CommandLine, AnEscapedReferenceUsesNoParameter) {
+  const Finished sluice = run_with({"--set", "g.word=$${unused}"});
+  EXPECT_EQ(sluice.exit_code, 0) << sluice;
+  EXPECT_THAT(sluice.out, HasSubstr(R"("word":"${unused}")"));
+}
+
+TEST_F(CommandLine, AValueDoesNotEscapeTheNextReference) {
+  EXPECT_THAT(run_with({"--set", "g.word=${name}${times}", "--name", "$"}).out,
+              HasSubstr(R"("word":"$2")"));
+}
+
 TEST_F(CommandLine, AWordThatNothingUsesIsRefused) {
   const Finished sluice = run_sluice({"retest", file_, "second", "--kernel", "."});
   EXPECT_EQ(sluice.exit_code, 2);
