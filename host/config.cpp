@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sluice/file.hpp"
+#include "sluice/json.hpp"
 
 namespace sluice::host {
 namespace {
@@ -13,18 +14,9 @@ constexpr size_t kMaxSections = 256;
 constexpr ptrdiff_t kMaxDepth = 32;
 
 json::value parse_file(const fs::path& file) {
-  // The newline ends a comment on the last line.
-  const std::string text = read_text_file(file, kMaxFileSize) + "\n";
-  json::parser parser(
-      {}, {.max_depth = kMaxDepth, .allow_comments = true, .allow_trailing_commas = true});
-  json::error_code error;
-  const std::string_view read(text.data(), std::min(parser.write(text, error), text.size() - 1));
-  if (error) {
-    throw UsageError(fmt::format("{}:{}:{}: {}; correct the JSON there", file.string(),
-                                 std::ranges::count(read, '\n') + 1, read.size() - read.rfind('\n'),
-                                 error.message()));
-  }
-  return parser.release();
+  return parse_json_file(
+      read_text_file(file, kMaxFileSize), file.string(),
+      {.max_depth = kMaxDepth, .allow_comments = true, .allow_trailing_commas = true});
 }
 
 // A null that removes nothing may be a typo, so it stays until its name has been checked.

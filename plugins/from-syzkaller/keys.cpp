@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/json.hpp>
 #include <filesystem>
 
 #include "sluice/error.hpp"
+#include "sluice/json.hpp"
 
 namespace sluice::syzkaller {
 namespace {
@@ -30,17 +30,8 @@ bool is_empty(const json::value& value) {
 
 Keys Keys::parse(std::string text, const std::string& file) {
   blank_comments(text);
-  json::parse_options options;
-  options.allow_trailing_commas = true;
-  json::parser parser({}, options);
-  json::error_code error;
-  const std::string_view read(text.data(), std::min(parser.write(text, error), text.size()));
-  if (error) {
-    throw UsageError(fmt::format("{}:{}:{}: {}; correct the JSON there", file,
-                                 std::ranges::count(read, '\n') + 1, read.size() - read.rfind('\n'),
-                                 error.message()));
-  }
-  const json::value config = parser.release();
+  const json::value config =
+      parse_json_file(std::move(text), file, {.allow_trailing_commas = true});
   if (!config.is_object()) {
     throw UsageError(file + ": not a JSON object; name the config that syz-manager reads");
   }

@@ -15,6 +15,11 @@ namespace sluice {
 // Strings may hold any bytes, as console text does. Throws on a syntax error.
 boost::json::value parse_json(std::string_view text);
 
+// For the text of a file that a person wrote. Throws UsageError with `file`, the line and the
+// column.
+boost::json::value parse_json_file(std::string text, std::string_view file,
+                                   const boost::json::parse_options& options);
+
 // Reads a value into `out`. Structs are described with BOOST_DESCRIBE_STRUCT; an unknown member
 // is skipped and a missing one keeps its default, so that both sides can grow.
 template <class T>
