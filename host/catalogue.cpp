@@ -7,10 +7,18 @@
 namespace sluice::host {
 namespace {
 
-constexpr std::array<std::pair<const char*, const char*>, 3> kOwnCommands{{
-    {"run FILE", "Run a pipeline of your own"},
-    {"validate FILE", "Check a pipeline without booting anything"},
-    {"plugins [NAME...]", "List components with their links and options"},
+struct OwnCommand {
+  const char* name;
+  const char* operands;
+  const char* job;
+
+  std::string usage() const { return fmt::format("{} {}", name, operands); }
+};
+
+constexpr std::array<OwnCommand, 3> kOwnCommands{{
+    {"run", "FILE", "Run a pipeline of your own"},
+    {"validate", "FILE", "Check a pipeline without booting anything"},
+    {"plugins", "[NAME...]", "List components with their links and options"},
 }};
 
 std::string describe_options(const json::object& options, const std::string& above) {
@@ -59,16 +67,19 @@ std::string overview(const fs::path& pipelines) {
   for (const auto& [command, file] : installed_commands(pipelines)) {
     text += fmt::format("  {:<22}{}\n", command, description_of(file, pipelines));
   }
-  for (const auto& [command, job] : kOwnCommands) {
-    text += fmt::format("  {:<22}{}\n", command, job);
+  for (const OwnCommand& command : kOwnCommands) {
+    text += fmt::format("  {:<22}{}\n", command.usage(), command.job);
   }
   return text;
 }
 
 std::string no_such_command(const std::string& word, Names commands) {
   const std::string remedy = "`sluice --help` lists them";
-  commands.insert(commands.end(), {"run FILE", "validate FILE", "plugins"});
   Names longer = commands;
+  for (const OwnCommand& command : kOwnCommands) {
+    commands.emplace_back(command.name);
+    longer.push_back(command.usage());
+  }
   std::erase_if(longer, [&](const std::string& each) { return !each.starts_with(word + " "); });
   if (!longer.empty()) {
     return fmt::format("sluice {}: incomplete; write `sluice {}`", word,

@@ -123,6 +123,20 @@ TEST_F(CommandLine, MistakesNameTheFlag) {
   }
 }
 
+TEST_F(CommandLine, AnIncompleteOrMisspeltCommandGetsAHint) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"run", "sluice run: incomplete; write `sluice run FILE`"},
+      {"prog", "sluice prog: incomplete; write `sluice prog fmt` or `sluice prog to-c`"},
+      {"valdate", "valdate: no such command; did you mean 'validate'?"},
+      {"plugin", "plugin: no such command; did you mean 'plugins'?"},
+  };
+  for (const auto& [word, message] : cases) {
+    const Finished sluice = run_sluice({word});
+    EXPECT_EQ(sluice.exit_code, 2) << sluice;
+    EXPECT_THAT(sluice.err, HasSubstr(message));
+  }
+}
+
 TEST_F(CommandLine, JsonIsOneObjectWhateverTheExit) {
   EXPECT_THAT(run_with({"--json"}).out,
               MatchesRegex(R"(\{"verdict":"clean","seconds":[-0-9.E]+,"greetings":1\}.)"));
