@@ -89,8 +89,11 @@ struct Parser : CLI::App {
     const std::string flag = spelling(name, schema.value);
     const bool many = schema.value.as_object().contains("items");
     CLI::Option* option = add_option(flag, words, help_for(schema));
-    option->type_name(placeholder(item_schema(schema.value)));
-    option->allow_extra_args(many && !flag.starts_with("--"));
+    const bool positional = member<bool>(schema.value, "positional");
+    const json::value& item = item_schema(schema.value);
+    // The name of a positional is its placeholder, unless there are choices to show.
+    option->type_name(positional && !item.as_object().contains("enum") ? "" : placeholder(item));
+    option->allow_extra_args(many && positional);
     return many ? option : option->expected(1)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   } catch (const CLI::ConstructionError& error) {
     schema.origin.reject("{}; rename the parameter", error.what());

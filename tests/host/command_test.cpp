@@ -53,6 +53,7 @@ TEST_F(CommandLine, HelpListsThem) {
   const Finished help = run_with({"--help"});
   EXPECT_EQ(help.exit_code, 0);
   EXPECT_THAT(help.out, HasSubstr("Who to greet"));
+  EXPECT_THAT(help.out, HasSubstr("  FILE ..."));
   EXPECT_THAT(help.out, Not(HasSubstr("unused")));
 }
 
