@@ -1,6 +1,5 @@
 // Turns a command line into a pipeline, runs it, and exits with its verdict.
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <boost/algorithm/string/split.hpp>
@@ -32,14 +31,6 @@ int catch_interrupts(const Outcome& outcome) {
   }
   std::signal(SIGPIPE, SIG_IGN);
   return interrupted;
-}
-
-// Hundreds of machines need more descriptors than the usual soft limit.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 class Command {
@@ -151,7 +142,6 @@ class Command {
 
   // The pipeline clears the loop when it ends.
   void supervise(Pipeline& pipeline, std::optional<Loop::Time> deadline) {
-    raise_descriptor_limit();
     const auto stop = [&pipeline] { pipeline.stop(); };
     loop_->watch(interrupted_, SLUICE_READABLE, stop);
     if (deadline) {

@@ -1,5 +1,6 @@
 // The component that serves a Source on a pool of machines.
 #include <sched.h>
+#include <sys/resource.h>
 
 #include "pool.hpp"
 #include "sluice/ask.hpp"
@@ -12,6 +13,16 @@ uint32_t usable_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
+
+// Hundreds of machines need more descriptors than the usual soft limit.
+struct RaisedDescriptorLimit {
+  RaisedDescriptorLimit() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
+};
 
 class Runner final : public Executor {
  public:
@@ -65,6 +76,7 @@ class Runner final : public Executor {
   void stop() { pool_.stop(); }
 
  private:
+  RaisedDescriptorLimit limit_;  // First: the pool starts its boots as it is made.
   Pool pool_;
 };
 
