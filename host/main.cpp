@@ -8,6 +8,7 @@
 #include "host/catalogue.hpp"
 #include "host/flags.hpp"
 #include "host/pipeline.hpp"
+#include "sluice/environment.hpp"
 #include "sluice/options.hpp"
 
 namespace sluice::host {

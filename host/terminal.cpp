@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "sluice/environment.hpp"
 #include "sluice/printable.hpp"
 
 namespace sluice::host {
@@ -23,11 +24,6 @@ std::string clock_text(double seconds) {
 }
 
 }  // namespace
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 Terminal::Terminal(bool json, bool verbose)
     : json_(json),

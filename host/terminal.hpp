@@ -12,9 +12,6 @@ class logger;
 
 namespace sluice::host {
 
-// Empty if the variable is not set.
-std::string environment(const char* name);
-
 class Terminal {
  public:
   // With `json`, standard output is kept for the summary.

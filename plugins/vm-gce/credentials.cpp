@@ -1,19 +1,14 @@
 #include "plugins/vm-gce/credentials.hpp"
 
-#include <cstdlib>
 #include <ctime>
 
 #include "plugins/vm-gce/crypto.hpp"
+#include "sluice/environment.hpp"
 #include "sluice/error.hpp"
 #include "sluice/json.hpp"
 
 namespace sluice::gce {
 namespace {
-
-std::string environment(const char* name, const std::string& otherwise = {}) {
-  const char* value = getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
 
 std::string default_file() {
   const std::string gcloud =

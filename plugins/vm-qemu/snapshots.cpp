@@ -11,6 +11,7 @@
 #include <ctime>
 
 #include "sluice/backend/ssh.hpp"
+#include "sluice/environment.hpp"
 
 namespace sluice::qemu {
 namespace {
@@ -82,12 +83,12 @@ std::string snapshot_name(const std::vector<std::string_view>& parts) {
 
 SnapshotCache SnapshotCache::standard() {
   constexpr uintmax_t kLimit = uintmax_t{2} << 30;
-  const char* cache = getenv("XDG_CACHE_HOME");
-  const char* home = getenv("HOME");
-  if (cache != nullptr && *cache == '/') {
-    return {fs::path(cache) / "sluice/snapshots", kLimit};
+  const fs::path cache = environment("XDG_CACHE_HOME");
+  const fs::path home = environment("HOME");
+  if (cache.is_absolute()) {
+    return {cache / "sluice/snapshots", kLimit};
   }
-  return {home != nullptr ? fs::path(home) / ".cache/sluice/snapshots" : fs::path(), kLimit};
+  return {home.empty() ? fs::path() : home / ".cache/sluice/snapshots", kLimit};
 }
 
 std::optional<Snapshot> SnapshotCache::find(const std::string& name) const {

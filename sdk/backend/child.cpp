@@ -10,10 +10,10 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdlib>
 #include <sstream>
 #include <system_error>
 
+#include "sluice/environment.hpp"
 #include "sluice/error.hpp"
 
 namespace sluice::backend {
@@ -113,8 +113,7 @@ std::string find_program(const std::string& name) {
   if (name.find('/') != std::string::npos) {
     return runnable(name) ? name : "";
   }
-  const char* path = getenv("PATH");
-  std::istringstream folders(path != nullptr ? path : "/usr/bin:/bin");
+  std::istringstream folders(environment("PATH", "/usr/bin:/bin"));
   for (std::string folder; std::getline(folders, folder, ':');) {
     if (std::string candidate = std::filesystem::path(folder) / name; runnable(candidate)) {
       return candidate;
