@@ -1,10 +1,10 @@
 #include "channel.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
+
+#include "sluice/stream.hpp"
 
 namespace sluice::runner {
 namespace {
@@ -12,8 +12,6 @@ namespace {
 constexpr size_t kErrorsKept = 512;
 constexpr size_t kIdleCapacity = 256 << 10;
 constexpr int kDrainReads = 16;
-
-bool would_block() { return errno == EAGAIN || errno == EINTR; }
 
 // One large frame must not cost its size for the rest of a machine's life.
 void consume(std::string& buffer, size_t size) {
@@ -24,18 +22,6 @@ void consume(std::string& buffer, size_t size) {
 }
 
 }  // namespace
-
-void make_nonblocking(int fd) { fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK); }
-
-bool read_available(int fd, std::string& text) {
-  std::array<char, kReadSize> buffer;
-  const ssize_t size = read(fd, buffer.data(), buffer.size());
-  if (size <= 0) {
-    return size < 0 && would_block();
-  }
-  text.append(buffer.data(), size);
-  return true;
-}
 
 Channel::Channel(Context& context, Data process, Listener listener)
     : context_(context),
@@ -61,7 +47,7 @@ void Channel::transmit() {
   const ssize_t size = write(streams_.input, &outbox_[written_], outbox_.size() - written_);
   if (size >= 0) {
     written_ += size;
-  } else if (!would_block()) {
+  } else if (errno != EAGAIN && errno != EINTR) {
     written_ = outbox_.size();  // The reading side tells of the end, after the guest's last words.
   }
   if (written_ >= outbox_.size() / 2) {
@@ -87,7 +73,7 @@ void Channel::close() {
 
 bool Channel::receive() {
   const size_t before = inbox_.size();
-  if (!read_available(streams_.output, inbox_)) {
+  if (!read_some(streams_.output, inbox_)) {
     close();
     listener_.ended();
     return false;
@@ -102,7 +88,7 @@ bool Channel::receive() {
 }
 
 void Channel::receive_errors() {
-  if (!read_available(streams_.errors, errors_)) {
+  if (!read_some(streams_.errors, errors_)) {
     reading_errors_ = {};
   }
   errors_.erase(0, errors_.size() - std::min(errors_.size(), kErrorsKept));

@@ -10,12 +10,6 @@
 
 namespace sluice::runner {
 
-void make_nonblocking(int fd);
-
-// Appends what a non-blocking descriptor has now, up to kReadSize bytes. False at its end.
-inline constexpr size_t kReadSize = 64 << 10;
-bool read_available(int fd, std::string& text);
-
 class Channel {
  public:
   struct Listener {

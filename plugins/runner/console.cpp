@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "channel.hpp"
 #include "sluice/ask.hpp"
 #include "sluice/crash.hpp"
+#include "sluice/stream.hpp"
 
 namespace sluice::runner {
 namespace {
@@ -70,7 +70,7 @@ Task<> Console::follow() {
 
 void Console::read() {
   const size_t before = text_.size();
-  closed_ = closed_ || !read_available(fd_, text_);
+  closed_ = closed_ || !read_some(fd_, text_);
   received_ += text_.size() - before;
   if (report_at_) {
     text_.resize(std::min(text_.size(), *report_at_ + kKeptOfReport));

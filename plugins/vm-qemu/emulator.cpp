@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "sluice/stream.hpp"
+
 namespace sluice::qemu {
 
 using namespace std::chrono_literals;
@@ -21,7 +23,7 @@ Command Emulator::command(const Settings& settings, uint32_t slot, const Argumen
   append(words, user_arguments(settings, slot));
   inherited.insert(inherited.end(), {console, monitor});
   // Nobody reads its complaints while it runs, so it must drop those that do not fit.
-  fcntl(errors, F_SETFL, O_NONBLOCK);
+  make_nonblocking(errors);
   return {std::move(words), -1, errors, errors, std::move(inherited)};
 }
 

@@ -1,1 +1,2 @@
-sluice_add_sdk_library(backend cancellation.cpp child.cpp serve.cpp ssh.cpp LIBRARIES Sluice::core)
+sluice_add_sdk_library(backend cancellation.cpp child.cpp descriptors.cpp serve.cpp ssh.cpp
+  LIBRARIES Sluice::core)

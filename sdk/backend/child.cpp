@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,20 +9,13 @@
 #include <algorithm>
 #include <csignal>
 #include <sstream>
-#include <system_error>
 
+#include "checked.hpp"
 #include "sluice/environment.hpp"
 #include "sluice/error.hpp"
 
 namespace sluice::backend {
 namespace {
-
-int checked(int result, const char* what) {
-  if (result < 0) {
-    throw std::system_error(errno, std::generic_category(), what);
-  }
-  return result;
-}
 
 // The lifeline is a pipe of which Sluice alone holds both ends. Each end is set to answer "the
 // other end has closed" with SIGKILL to the child's group, and the kernel closes them when Sluice
@@ -64,47 +55,6 @@ bool arm_lifeline(const std::array<Descriptor, 2>& lifeline) {
 }
 
 }  // namespace
-
-Channel::Channel() {
-  std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "cannot make a socket");
-  ours = Descriptor(ends[0]);
-  theirs = Descriptor(ends[1]);
-}
-
-Descriptor memory_file(const char* name, std::string_view content) {
-  Descriptor file(checked(memfd_create(name, MFD_CLOEXEC), "cannot make a file in memory"));
-  write_all(file.get(), content, name);
-  lseek(file.get(), 0, SEEK_SET);
-  return file;
-}
-
-std::string inherited_path(const Descriptor& descriptor) {
-  return "/proc/self/fd/" + std::to_string(descriptor.get());
-}
-
-bool read_available(int socket, std::string& text, size_t limit) {
-  std::array<char, 1 << 16> block;
-  const ssize_t count = recv(socket, block.data(), block.size(), MSG_DONTWAIT);
-  if (count <= 0) {
-    return count < 0 && (errno == EAGAIN || errno == EINTR);
-  }
-  text.append(block.data(), count);
-  text.erase(0, text.size() - std::min(text.size(), limit));
-  return true;
-}
-
-bool send_all(int socket, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count =
-        TEMP_FAILURE_RETRY(send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL));
-    if (count < 0) {
-      return false;
-    }
-    bytes.remove_prefix(count);
-  }
-  return true;
-}
 
 std::string find_program(const std::string& name) {
   const auto runnable = [](const std::string& path) {

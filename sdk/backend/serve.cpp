@@ -1,10 +1,9 @@
 // Moves requests from the loop to the blocking methods of a Backend, and their results back.
-#include <fcntl.h>
-
 #include <map>
 #include <set>
 
 #include "sluice/backend/backend.hpp"
+#include "sluice/stream.hpp"
 #include "sluice/worker.hpp"
 
 namespace sluice::backend {
@@ -21,7 +20,7 @@ std::vector<std::string> split_arguments(std::string_view text) {
 
 int for_the_loop(const Descriptor& descriptor) {
   if (descriptor) {
-    fcntl(descriptor.get(), F_SETFL, fcntl(descriptor.get(), F_GETFL) | O_NONBLOCK);
+    make_nonblocking(descriptor.get());
   }
   return descriptor.get();
 }

@@ -2,12 +2,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <random>
 
 #include "sluice/file.hpp"
 #include "sluice/kinds/vm.h"
+#include "sluice/stream.hpp"
 #include "suite.hpp"
 
 namespace sluice::conformance {
@@ -27,14 +27,6 @@ struct OwnedBoot : sluice_vm_boot {
 
   std::string words;
 };
-
-// Adds to `text` what can be read now. False at the end of the stream.
-bool read_more(int fd, std::string& text) {
-  std::array<char, 1 << 16> block;
-  const ssize_t count = read(fd, block.data(), block.size());
-  text.append(block.data(), std::max<ssize_t>(count, 0));
-  return count > 0 || (count < 0 && errno == EAGAIN);
-}
 
 class BackendSuite {
  public:
@@ -87,7 +79,7 @@ class BackendSuite {
     bool console_open = true;
     Subscription listening = context_.when_readable(console.get(), [&] {
       std::string ignored;
-      console_open = read_more(console.get(), ignored);
+      console_open = read_some(console.get(), ignored);
       if (!console_open) {
         suite_.changed();
         listening = {};
@@ -139,7 +131,7 @@ class BackendSuite {
       byte = static_cast<char>(random_());
     }
     for (const int fd : {process.input, process.output}) {
-      fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+      make_nonblocking(fd);
     }
     std::string_view unsent = sent;
     Subscription writing = context_.when_writable(process.input, [&] {
@@ -152,7 +144,7 @@ class BackendSuite {
     std::string received;
     bool open = true;
     const Subscription reading = context_.when_readable(process.output, [&] {
-      open = read_more(process.output, received);
+      open = read_some(process.output, received);
       suite_.changed();
     });
     const std::function<bool()> over = [&] { return !open || received.size() >= sent.size(); };

@@ -37,6 +37,17 @@ TEST(Child, OutlivesTheThreadThatStartedItAndTakesItsGroupAlong) {
   EXPECT_TRUE(ends_soon(grandchild));
 }
 
+TEST(Channel, IsReadWithoutWaitingAndKeepsTheEnd) {
+  backend::Channel channel;
+  std::string text;
+  EXPECT_TRUE(backend::read_available(channel.ours.get(), text, 4));
+  backend::send_all(channel.theirs.get(), "abcdef");
+  channel.theirs = {};
+  EXPECT_TRUE(backend::read_available(channel.ours.get(), text, 4));
+  EXPECT_FALSE(backend::read_available(channel.ours.get(), text, 4));
+  EXPECT_EQ(text, "cdef");
+}
+
 TEST(Child, IsGivenUpAtADeadlineOrOnCancellation) {
   const backend::Cancellation cancellation;
   EXPECT_EQ(backend::run({"sleep", "600"}, cancellation, backend::within(10ms)).status,
