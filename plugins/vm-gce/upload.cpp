@@ -1,10 +1,18 @@
 #include "plugins/vm-gce/upload.hpp"
 
+#include "sluice/json.hpp"
+
 namespace sluice::gce {
 namespace {
 
 constexpr size_t kPieceSize = 8 << 20;  // All pieces but the last must be multiples of 256 KiB.
 constexpr long kIncomplete = 308;
+
+// With the API's name.
+struct Uploaded {
+  std::string md5Hash;
+};
+BOOST_DESCRIBE_STRUCT(Uploaded, (), (md5Hash))
 
 }  // namespace
 
@@ -52,7 +60,7 @@ void StoredObject::close() {
   while (reply.status == kIncomplete) {
     reply = send_piece(unsent_.size(), true);
   }
-  if (Options(reply.body).text("md5Hash") != base64(checksum_.finish())) {
+  if (from_json<Uploaded>(reply.body).md5Hash != base64(checksum_.finish())) {
     remove();
     throw std::runtime_error(source() + " was damaged on its way; try again");
   }

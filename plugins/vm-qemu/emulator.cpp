@@ -74,7 +74,7 @@ Condition Emulator::fate() {
   }
   Condition condition{Fate::infrastructure};
   try {
-    const std::string state = monitor_.execute("query-status").text("status");
+    const std::string state = monitor_.state();
     if (state == "running") {
       return {};
     }

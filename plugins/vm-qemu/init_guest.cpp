@@ -73,7 +73,7 @@ class InitGuests::Guest final : public Machine {
   }
 
   void await_restored() {
-    while (emulator_->monitor().execute("query-status").text("status") == "inmigrate") {
+    while (emulator_->monitor().state() == "inmigrate") {
       pause_briefly();
     }
   }
@@ -87,17 +87,10 @@ class InitGuests::Guest final : public Machine {
     monitor.execute("migrate-set-parameters", R"({"max-bandwidth": 1099511627776})");
     monitor.execute("getfd", R"({"fdname": "snapshot"})", snapshot.file().get());
     monitor.execute("migrate", R"({"uri": "fd:snapshot"})");
-    // It is "completed" a moment before it lets the guest run again.
-    for (;; pause_briefly()) {
-      const Options progress = monitor.execute("query-migrate");
-      if (progress.text("status") == "failed") {
-        throw MonitorError(progress.text("error-desc"));
-      }
-      if (monitor.execute("query-status").text("status") == "postmigrate" &&
-          progress.text("status") == "completed") {
-        return snapshot;
-      }
+    while (!monitor.migrated()) {
+      pause_briefly();
     }
+    return snapshot;
   }
 
   std::string copy(const std::filesystem::path& file) override {

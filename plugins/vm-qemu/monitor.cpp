@@ -3,13 +3,43 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 
-#include <boost/json.hpp>
 #include <cstring>
+
+#include "sluice/json.hpp"
 
 namespace sluice::qemu {
 namespace {
 
 using namespace std::chrono_literals;
+
+// What is used of QMP's messages, with its names.
+namespace qmp {
+
+struct EventData {
+  bool open = false;
+  bool guest = false;
+};
+BOOST_DESCRIBE_STRUCT(EventData, (), (open, guest))
+
+struct Refusal {
+  std::string desc;
+};
+BOOST_DESCRIBE_STRUCT(Refusal, (), (desc))
+
+struct Message {
+  std::string event;
+  EventData data;
+  int64_t id = -1;
+  Refusal error;
+};
+BOOST_DESCRIBE_STRUCT(Message, (), (event, data, id, error))
+
+struct State {
+  std::string status;
+};
+BOOST_DESCRIBE_STRUCT(State, (), (status))
+
+}  // namespace qmp
 
 bool send_with(int socket, std::string text, int attached) {
   if (attached < 0) {
@@ -24,13 +54,9 @@ bool send_with(int socket, std::string text, int attached) {
   return sendmsg(socket, &message, MSG_NOSIGNAL) == std::ssize(text);
 }
 
-Options member(const Options& message, std::string_view key) {
-  return Options(boost::json::serialize(message.json().at(key)));
-}
-
 }  // namespace
 
-Options Monitor::execute(std::string_view command, std::string_view arguments, int attached) {
+std::string Monitor::execute(std::string_view command, std::string_view arguments, int attached) {
   reply_.reset();
   const Deadline deadline = within(20s);
   const std::string line = fmt::format(R"({{"execute": "{}", "arguments": {}, "id": {}}})", command,
@@ -42,11 +68,26 @@ Options Monitor::execute(std::string_view command, std::string_view arguments, i
     }
     open = read_events();
   }
-  if (reply_->has("error")) {
-    throw MonitorError(
-        fmt::format("QEMU refuses '{}': {}", command, member(*reply_, "error").text("desc")));
+  const boost::json::value reply = parse_json(*reply_);
+  if (const auto* returned = reply.as_object().if_contains("return")) {
+    return boost::json::serialize(*returned);
   }
-  return reply_->json().at("return").is_object() ? member(*reply_, "return") : *reply_;
+  throw MonitorError(
+      fmt::format("QEMU refuses '{}': {}", command, from_json<qmp::Message>(*reply_).error.desc));
+}
+
+std::string Monitor::state() { return from_json<qmp::State>(execute("query-status")).status; }
+
+bool Monitor::migrated() {
+  const std::string progress = execute("query-migrate");
+  const std::string status = from_json<qmp::State>(progress).status;
+  if (status == "failed") {
+    // No member can have this name.
+    const boost::json::value cause = parse_json(progress).as_object()["error-desc"];
+    throw MonitorError(cause.is_string() ? cause.get_string().c_str() : "QEMU gives no reason");
+  }
+  // It is "completed" a moment before it lets the guest run again.
+  return status == "completed" && state() == "postmigrate";
 }
 
 bool Monitor::read_events() {
@@ -60,14 +101,13 @@ bool Monitor::read_events() {
 }
 
 void Monitor::take(std::string_view line) {
-  const Options message(line);
-  const std::string event = message.text("event");
-  if (event == "VSERPORT_CHANGE") {
-    port_opened_ = port_opened_ || member(message, "data").flag("open");
-  } else if (event == "SHUTDOWN") {
-    guest_shut_down_ = member(message, "data").flag("guest");
-  } else if (message.has("id") && message.integer("id") == last_id_) {
-    reply_ = message;
+  const auto message = from_json<qmp::Message>(line);
+  if (message.event == "VSERPORT_CHANGE") {
+    port_opened_ = port_opened_ || message.data.open;
+  } else if (message.event == "SHUTDOWN") {
+    guest_shut_down_ = message.data.guest;
+  } else if (message.id == last_id_) {
+    reply_ = line;
   }
 }
 

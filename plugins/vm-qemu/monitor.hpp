@@ -1,10 +1,10 @@
 // A client of QMP, QEMU's control protocol.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "sluice/backend/child.hpp"
-#include "sluice/options.hpp"
 
 namespace sluice::qemu {
 
@@ -21,9 +21,15 @@ class Monitor {
   Monitor(Descriptor socket, Cancellation cancellation)
       : socket_(std::move(socket)), cancellation_(std::move(cancellation)) {}
 
-  // `arguments` is a JSON object; `attached` is a descriptor to send along. Returns the reply,
-  // whose "return" is taken apart if it is an object.
-  Options execute(std::string_view command, std::string_view arguments = "{}", int attached = -1);
+  // `arguments` is a JSON object; `attached` is a descriptor to send along. Gives the JSON of what
+  // the command returns.
+  std::string execute(std::string_view command, std::string_view arguments = "{}",
+                      int attached = -1);
+
+  // Such as "running", "inmigrate" or "postmigrate".
+  std::string state();
+  // Whether the migration is over and the guest may run again. Throws MonitorError if it failed.
+  bool migrated();
 
   // Takes note of the events that have arrived. False once QEMU has closed the socket.
   bool read_events();
@@ -39,7 +45,7 @@ class Monitor {
   Cancellation cancellation_;
   std::string unread_;
   int64_t last_id_ = 0;
-  std::optional<Options> reply_;
+  std::optional<std::string> reply_;
   bool port_opened_ = false;
   bool guest_shut_down_ = false;
 };

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "plugins/vm-qemu/emulator.hpp"
+#include "sluice/json.hpp"
 
 namespace sluice::qemu {
 namespace {
@@ -41,9 +42,8 @@ Arguments system_arguments(const Settings& settings, Accelerator accelerator) {
 
 // From a row such as "TCP[HOST_FORWARD]  13  127.0.0.1 41234  10.0.2.15  22  0  0".
 int forwarded_port(Monitor& monitor) {
-  std::istringstream table(
-      monitor.execute("human-monitor-command", R"({"command-line": "info usernet"})")
-          .text("return"));
+  std::istringstream table(from_json<std::string>(
+      monitor.execute("human-monitor-command", R"({"command-line": "info usernet"})")));
   for (std::string line; std::getline(table, line);) {
     std::string kind;
     std::string ignored;

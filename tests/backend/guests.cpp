@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 void await_state(qemu::Emulator& emulator, const std::string& state) {
-  while (emulator.monitor().execute("query-status").text("status") != state) {
+  while (emulator.monitor().state() != state) {
     std::this_thread::sleep_for(10ms);
   }
 }

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "plugins/vm-qemu/accelerator.hpp"
+#include "plugins/vm-qemu/monitor.hpp"
 #include "plugins/vm-qemu/snapshots.hpp"
 #include "sluice/kernel/kernel.hpp"
 #include "tests/backend/driving.hpp"
@@ -46,6 +47,32 @@ TEST(Channel, IsReadWithoutWaitingAndKeepsTheEnd) {
   EXPECT_TRUE(backend::read_available(channel.ours.get(), text, 4));
   EXPECT_FALSE(backend::read_available(channel.ours.get(), text, 4));
   EXPECT_EQ(text, "cdef");
+}
+
+TEST(Monitor, TellsRepliesRefusalsAndEventsApart) {
+  backend::Channel channel;
+  qemu::Monitor monitor(std::move(channel.ours), {});
+  const auto say = [&](const std::string& line) {
+    backend::send_all(channel.theirs.get(), line + "\r\n");
+  };
+  say(R"({"QMP": {"capabilities": []}})");
+  say(R"({"event": "VSERPORT_CHANGE", "data": {"open": true, "id": "port"}})");
+  say(R"({"return": {"status": "running", "running": true}, "id": 1})");
+  EXPECT_EQ(monitor.state(), "running");
+  EXPECT_TRUE(monitor.port_opened());
+  EXPECT_FALSE(monitor.guest_shut_down());
+
+  say(R"({"event": "SHUTDOWN", "data": {"guest": true, "reason": "guest-reset"}})");
+  say(R"({"id": 2, "error": {"class": "GenericError", "desc": "not now"}})");
+  EXPECT_THAT([&] { monitor.execute("cont"); },
+              ThrowsMessage<qemu::MonitorError>(HasSubstr("refuses 'cont': not now")));
+  EXPECT_TRUE(monitor.guest_shut_down());
+
+  say(R"({"return": {"status": "active"}, "id": 3})");
+  EXPECT_FALSE(monitor.migrated());
+  say(R"({"return": {"status": "failed", "error-desc": "disk full"}, "id": 4})");
+  EXPECT_THAT([&] { monitor.migrated(); },
+              ThrowsMessage<qemu::MonitorError>(HasSubstr("disk full")));
 }
 
 TEST(Child, IsGivenUpAtADeadlineOrOnCancellation) {
