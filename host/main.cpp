@@ -1,38 +1,15 @@
 // Turns a command line into a pipeline, runs it, and exits with its verdict.
-#include <sys/eventfd.h>
-#include <unistd.h>
-
 #include <boost/algorithm/string/split.hpp>
-#include <csignal>
 
 #include "host/catalogue.hpp"
 #include "host/flags.hpp"
+#include "host/interrupts.hpp"
 #include "host/pipeline.hpp"
 #include "sluice/environment.hpp"
 #include "sluice/options.hpp"
 
 namespace sluice::host {
 namespace {
-
-// A descriptor that turns readable at a request to stop. The third such request exits at once.
-int catch_interrupts(const Outcome& outcome) {
-  static const Outcome& so_far = outcome;
-  static const int interrupted = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  const auto handler = [](int /*signal*/) {
-    static std::atomic<int> count = 0;
-    if (++count == 3) {
-      _exit(so_far.verdict() == SLUICE_BUG ? SLUICE_BUG : SLUICE_INCONCLUSIVE);
-    }
-    eventfd_write(interrupted, 1);
-  };
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    if (std::signal(number, handler) == SIG_IGN && number == SIGHUP) {
-      std::signal(number, SIG_IGN);  // Under nohup.
-    }
-  }
-  std::signal(SIGPIPE, SIG_IGN);
-  return interrupted;
-}
 
 class Command {
  public:

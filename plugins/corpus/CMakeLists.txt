@@ -1,1 +1,2 @@
-sluice_add_bundled_plugin(corpus explain.cpp plugin.cpp LIBRARIES Sluice::corpus Sluice::prog)
+sluice_add_bundled_plugin(corpus explain.cpp explanation.cpp plugin.cpp
+  LIBRARIES Sluice::corpus Sluice::prog)

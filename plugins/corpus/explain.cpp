@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "explanation.hpp"
 #include "sluice/corpus/kinds.hpp"
 #include "sluice/corpus/store.hpp"
 #include "sluice/error_name.hpp"
@@ -17,33 +18,8 @@ namespace sluice::corpus {
 namespace {
 
 constexpr size_t kProducersShown = 4;
-constexpr size_t kResultsShown = 6;
 // Fewer runs than this can all fail by chance.
 constexpr uint64_t kRunsForVerdict = 20;
-
-struct Need {
-  std::string resource;
-  std::vector<std::string> producers;  // The few enabled ones that succeeded most.
-  uint64_t more_producers = 0;
-  bool produced = false;  // One of them has succeeded.
-};
-BOOST_DESCRIBE_STRUCT(Need, (), (resource, producers, more_producers, produced))
-
-struct Explanation {
-  bool enabled = false;
-  std::string reason;  // Why it is disabled, or held back.
-  std::vector<Need> needs;
-  uint64_t executions = 0;
-  uint64_t unfinished = 0;
-  std::map<std::string, uint64_t> results;
-  uint64_t programs = 0;  // Kept for its sake.
-  uint64_t coverage = 0;  // The PCs that it reaches in those.
-  std::string example;    // The one that added most.
-  std::string remark;
-};
-BOOST_DESCRIBE_STRUCT(Explanation, (),
-                      (enabled, reason, needs, executions, unfinished, results, programs, coverage,
-                       example, remark))
 
 using Explanations = std::map<std::string, Explanation>;
 using StatsByCall = std::map<std::string, CallStats>;
@@ -192,61 +168,6 @@ void add_coverage(Explanations& explanations, const Reader& reader) {
       }
     }
   });
-}
-
-std::string format_need(const Need& need) {
-  if (need.producers.empty()) {
-    return need.resource + ", which no enabled call produces";
-  }
-  return fmt::format(
-      "{}, from {}{}", need.resource, fmt::join(need.producers, ", "),
-      need.more_producers > 0 ? fmt::format(" and {} more", need.more_producers) : "");
-}
-
-std::string format_results(const Explanation& call) {
-  std::multimap<uint64_t, std::string, std::greater<>> ranked;
-  for (const auto& [name, count] : call.results) {
-    ranked.emplace(count, name);
-  }
-  if (call.unfinished > 0) {
-    ranked.emplace(call.unfinished, "still blocked");
-  }
-  std::vector<std::string> parts;
-  for (const auto& [count, name] : ranked) {
-    parts.push_back(fmt::format("{} {}", name, count));
-  }
-  if (parts.size() > kResultsShown) {
-    parts.resize(kResultsShown);
-    parts.push_back(fmt::format("{} rarer", ranked.size() - kResultsShown));
-  }
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
-
-std::string format_call(const std::string& name, const Explanation& call, bool with_example) {
-  std::string out =
-      call.enabled ? name + ": enabled\n" : fmt::format("{}: disabled: {}\n", name, call.reason);
-  const auto row = [&](std::string_view label, std::string_view text) {
-    if (!text.empty()) {
-      out += fmt::format("  {:<10} {}\n", label, text);
-    }
-  };
-  for (const Need& need : call.needs) {
-    row("needs", format_need(need));
-  }
-  if (!call.enabled) {
-    return out;
-  }
-  row("held back", call.reason);
-  row("ran", fmt::format("{} times", call.executions));
-  row("results", format_results(call));
-  row("coverage", call.programs == 0
-                      ? "nothing that other calls had not reached"
-                      : fmt::format("{} PCs in {} corpus programs", call.coverage, call.programs));
-  row("note", call.remark);
-  if (with_example && !call.example.empty()) {
-    out += "\nThe program with it that added most:\n" + call.example;
-  }
-  return out;
 }
 
 }  // namespace

@@ -1,43 +1,48 @@
-// Guests without a system: the caller's program is init, and talks through a virtio-serial port.
+// A guest without a system: the caller's program is init, and talks through a virtio-serial port.
 #pragma once
 
-#include <mutex>
-#include <thread>
-
-#include "plugins/vm-qemu/arguments.hpp"
+#include "plugins/vm-qemu/emulator.hpp"
 #include "plugins/vm-qemu/snapshots.hpp"
 
 namespace sluice::qemu {
 
-// Makes the guests of one program. The first boots, and is saved once init has opened the port;
-// the rest are restored from that. Files are read once, so all guests of a run are the same even
-// if the kernel is rebuilt meanwhile.
-class InitGuests {
- public:
-  InitGuests(const Settings& settings, Accelerator accelerator, const Arguments& program,
-             const Context& context);
+// What a guest is made of.
+struct InitImage {
+  Descriptor kernel;
+  Descriptor initramfs;
+  Arguments arguments;
+};
 
-  std::unique_ptr<Machine> start(const Boot& boot);
+class InitGuest final : public Machine {
+ public:
+  // It starts paused: at power-on, or as `snapshot` has it if there is one.
+  InitGuest(const Settings& settings, const InitImage& image, const Boot& boot,
+            const Snapshot* snapshot);
+
+  void resume();
+  // Until init has opened the port. Throws BootError.
+  void await_init();
+  void await_restored();
+  // Leaves the guest paused.
+  Snapshot save(Descriptor file);
+
+  std::string copy(const std::filesystem::path& file) override;
+  Streams spawn(const std::vector<std::string>& command) override;
+  Condition fate() override { return emulator_->fate(); }
+  bool diagnose() override { return emulator_->diagnose(); }
 
  private:
-  class Guest;
+  bool read_console();
+  void drain_console(Clock::duration silence);
+  std::string unread_output() const;
+  void pause_briefly() const;
+  [[noreturn]] void fail();
+  [[noreturn]] void give_up();
 
-  std::unique_ptr<Guest> boot_afresh(const Boot& boot) const;
-  std::unique_ptr<Guest> boot_and_save(const Boot& boot);
-  void discard(const std::shared_ptr<const Snapshot>& snapshot, const Boot& boot);
-
-  const Settings& settings_;
-  const Context& context_;
-  Descriptor kernel_;
-  Descriptor initramfs_;
-  Arguments arguments_;
-  std::string name_;
-  SnapshotCache cache_ = SnapshotCache::standard();
-
-  std::mutex turn_;  // Guards what follows. It is held throughout the boot that is to be saved.
-  bool use_snapshots_;
-  std::shared_ptr<const Snapshot> snapshot_;
-  std::jthread publisher_;
+  Boot boot_;
+  Deadline deadline_;
+  std::optional<Emulator> emulator_;
+  Descriptor port_;
 };
 
 }  // namespace sluice::qemu

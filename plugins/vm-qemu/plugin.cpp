@@ -1,4 +1,4 @@
-#include "plugins/vm-qemu/init_guest.hpp"
+#include "plugins/vm-qemu/init_family.hpp"
 #include "plugins/vm-qemu/system_guest.hpp"
 
 namespace sluice::qemu {
@@ -61,7 +61,7 @@ class Qemu final : public Backend {
       lock.unlock();
       return boot_system(settings_, *accelerator_, boot);
     }
-    InitGuests& guests =
+    InitFamily& guests =
         guests_.try_emplace(boot.program, settings_, *accelerator_, boot.program, context_)
             .first->second;
     lock.unlock();
@@ -73,7 +73,7 @@ class Qemu final : public Backend {
   const Settings settings_;
   std::mutex mutex_;
   std::optional<Accelerator> accelerator_;
-  std::map<Arguments, InitGuests> guests_;
+  std::map<Arguments, InitFamily> guests_;
 };
 
 }  // namespace

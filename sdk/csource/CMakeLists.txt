@@ -13,6 +13,6 @@ endforeach()
 file(CONFIGURE OUTPUT guest_text.inc CONTENT "@guest_text@" @ONLY)
 
 sluice_add_sdk_library(csource
-  calls.cpp compile.cpp library.cpp options.cpp source.cpp
+  calls.cpp compile.cpp execution.cpp library.cpp options.cpp source.cpp
   LIBRARIES Sluice::prog Sluice::backend)
 target_include_directories(sluice-csource PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,10 +1,10 @@
+// The comment that records how a reproducer runs.
 #include "sluice/csource/options.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <cmath>
 #include <map>
 
 namespace sluice::csource {
@@ -146,34 +146,6 @@ std::optional<Options> read_options(std::string_view text, std::string_view name
     at = end;
   }
   return std::nullopt;
-}
-
-Options options_from(const CheckReport& report) {
-  const double slowdown = std::clamp<double>(report.machine.slowdown, 1, kMaxSlowdown);
-  return {.sandbox = value_named(kSandboxes, report.sandbox.empty() ? "none" : report.sandbox),
-          .features = report.exec_features,
-          .threaded = true,
-          .slowdown = static_cast<uint32_t>(std::lround(slowdown))};
-}
-
-std::string_view set_up_failure(const Execution& execution) {
-  constexpr size_t kLongest = 400;
-  const size_t at = execution.output().rfind("set-up failed: ");
-  if (execution.raw().exit_status != 2 || at == std::string_view::npos) {
-    return {};
-  }
-  const std::string_view line = execution.output().substr(at, kLongest);
-  return {line.begin(),
-          std::ranges::find_if(line, [](char byte) { return byte < ' ' || byte > '~'; })};
-}
-
-ExecOptions to_exec_options(const Options& options) {
-  return {
-      .sandbox = std::max<uint32_t>(options.sandbox, SLUICE_SANDBOX_NONE),
-      .features = options.features,
-      .mode = SLUICE_MODE_CLEAN | static_cast<uint32_t>(options.threaded ? SLUICE_MODE_PATIENT
-                                                                         : SLUICE_MODE_UNTHREADED),
-  };
 }
 
 }  // namespace sluice::csource
