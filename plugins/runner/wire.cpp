@@ -17,7 +17,6 @@ namespace {
 
 constexpr size_t kMaxInfoSize = 1 << 20;
 constexpr uint32_t kMaxCpus = 4096;
-constexpr double kMaxSlowdown = 1000;
 constexpr int32_t kMaxErrno = 4095;
 
 template <class T>
@@ -168,7 +167,7 @@ Greeting read_ready(const Frame& frame) {
         fmt::format("the greeting cannot be read: {}", printable_line(error.what())));
   }
   guest.info.cpus = std::clamp(guest.info.cpus, 1U, kMaxCpus);
-  guest.info.slowdown = std::clamp(guest.info.slowdown, 1.0, kMaxSlowdown);
+  guest.info.slowdown = std::clamp<double>(guest.info.slowdown, 1, kMaxSlowdown);
   std::ranges::sort(guest.info.objects, {}, &KernelObject::address);
   return guest;
 }

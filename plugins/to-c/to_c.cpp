@@ -1,4 +1,6 @@
 // `sluice prog to-c`.
+#include <boost/config.hpp>
+
 #include "sluice/csource/csource.hpp"
 #include "sluice/file.hpp"
 #include "sluice/guest/pseudo_calls.hpp"
@@ -53,18 +55,21 @@ class ToC {
       },
       "features": {
         "type": "array",
-        "items": {
-          "type": "string",
-          "enum": ["net_devices", "net_injection", "cgroups", "binfmt_misc", "leak_check", "swap"]
-        },
+        "items": {"type": "string", "enum": [)" SLUICE_SET_UP_NAMES R"(]},
         "help": "What else to set up"
       },
       "threaded": {"type": "boolean", "help": "Go on when a call blocks"},
       "repeat": {
         "type": "integer", "minimum": 0, "maximum": 2147483647, "help": "Runs; 0 is for ever"
       },
-      "procs": {"type": "integer", "minimum": 1, "maximum": 32, "help": "Copies to run side by side"},
-      "slowdown": {"type": "integer", "minimum": 1, "maximum": 1000, "help": "Lengthens timeouts"}
+      "procs": {
+        "type": "integer", "minimum": 1, "maximum": )" BOOST_STRINGIZE(SLUICE_MAX_PROCS) R"(,
+        "help": "Copies to run side by side"
+      },
+      "slowdown": {
+        "type": "integer", "minimum": 1, "maximum": )" BOOST_STRINGIZE(SLUICE_MAX_SLOWDOWN) R"(,
+        "help": "Lengthens timeouts"
+      }
     }
   })";
 

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "sluice/schemas.hpp"
+
 namespace sluice {
 
 // The kernel or a loaded module.
@@ -17,6 +19,8 @@ struct KernelObject {
   uint64_t loaded_at = 0;  // Where it starts on this boot, as the console prints it.
 };
 BOOST_DESCRIBE_STRUCT(KernelObject, (), (name, address, size, loaded_at))
+
+inline constexpr uint32_t kMaxSlowdown = SLUICE_MAX_SLOWDOWN;
 
 // The output of exec.info/1.
 struct MachineInfo {

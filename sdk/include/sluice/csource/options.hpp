@@ -9,11 +9,11 @@
 #include "sluice/check_report.hpp"
 #include "sluice/exec.hpp"
 #include "sluice/prog/program.hpp"
+#include "sluice/schemas.hpp"
 
 namespace sluice::csource {
 
-inline constexpr uint32_t kMaxProcs = 32;
-inline constexpr uint32_t kMaxSlowdown = 1000;
+inline constexpr uint32_t kMaxProcs = SLUICE_MAX_PROCS;
 
 struct Options {
   // UNSET gives the shortest C, which makes the calls where it is started. It counts as NONE if
