@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <filesystem>
 
 #include "sluice/error.hpp"
@@ -41,10 +41,8 @@ Keys Keys::parse(std::string text, const std::string& file) {
 Keys::Keys(const json::object& members, std::string file, std::string prefix)
     : file_(std::move(file)), prefix_(std::move(prefix)) {
   for (const auto& [key, value] : members) {
-    std::string name(key);  // syzkaller ignores its case.
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
     if (!is_empty(value)) {
-      members_[name] = value;
+      members_[boost::to_lower_copy(std::string(key))] = value;  // syzkaller ignores case.
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/hex.hpp>
 
 #include "sluice/error_name.hpp"
 
@@ -35,11 +36,8 @@ std::string outcome_of(const sluice_call_result& call) {
 }
 
 std::string hex_excerpt(std::string_view bytes, size_t from) {
-  std::string out;
-  for (const uint8_t byte : bytes.substr(from, 16)) {
-    out += fmt::format("{:02x}", byte);
-  }
-  return out.empty() ? "the end" : out;
+  const std::string excerpt(bytes.substr(from, 16));
+  return excerpt.empty() ? "the end" : boost::algorithm::hex_lower(excerpt);
 }
 
 }  // namespace

@@ -1,11 +1,13 @@
 #include "test_file.hpp"
 
 #include <algorithm>
-#include <charconv>
+#include <boost/algorithm/hex.hpp>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <cstring>
 #include <filesystem>
 #include <map>
-#include <sstream>
 
 #include "sluice/error_name.hpp"
 #include "sluice/exec.hpp"
@@ -19,21 +21,15 @@ namespace {
 constexpr std::string_view kRequires = "requires:";
 constexpr std::string_view kOutput = "output:";
 
-std::vector<std::string> split_at(const std::string& text, char separator) {
+std::vector<std::string> split_at(std::string_view text, const char* separators) {
   std::vector<std::string> parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, separator);) {
-    parts.push_back(part);
-  }
+  boost::split(parts, text, boost::is_any_of(separators));
   return parts;
 }
 
-std::vector<std::string> words_of(std::string_view text) {
-  std::vector<std::string> words;
-  std::istringstream stream{std::string(text)};
-  for (std::string word; stream >> word;) {
-    words.push_back(word);
-  }
+std::vector<std::string> words_of(std::string_view text, const char* separators = " \t\r\v\f") {
+  std::vector<std::string> words = split_at(text, separators);
+  std::erase(words, "");
   return words;
 }
 
@@ -48,7 +44,7 @@ void check_requirement(const std::string& requirement, const std::string& place)
   for (const NamedValue& feature : kFeatures) {
     known.push_back(fmt::format("feature={}", feature.name));
   }
-  for (const std::string& term : split_at(requirement.substr(requirement[0] == '-' ? 1 : 0), ',')) {
+  for (const std::string& term : words_of(requirement.substr(requirement[0] == '-' ? 1 : 0), ",")) {
     if (!term.starts_with("arch=") && std::ranges::find(known, term) == known.end()) {
       throw UsageError(fmt::format("{}: '{:.60}' is not something that a test can require{}", place,
                                    term, did_you_mean(term, known)));
@@ -57,29 +53,22 @@ void check_requirement(const std::string& requirement, const std::string& place)
 }
 
 void read_output(Test& test, std::string_view value, const std::string& place) {
-  std::string digits;
-  for (const std::string& word : words_of(value)) {
-    digits += word;
-  }
+  const std::string digits = boost::join(words_of(value), "");
   test.checks_output = true;
   if (digits == "same") {
     return;
   }
-  test.output = test.output.value_or("");
-  for (size_t i = 0; i < digits.size(); i += 2) {
-    uint8_t byte = 0;
-    const char* const end = digits.data() + i + 2;
-    if (std::from_chars(digits.data() + i, end, byte, 16).ptr != end) {
-      throw UsageError(place + ": the output must be pairs of hex digits, or the word 'same'");
-    }
-    *test.output += static_cast<char>(byte);
+  try {
+    test.output = test.output.value_or("") + boost::algorithm::unhex(digits);
+  } catch (const boost::algorithm::hex_decode_error&) {
+    throw UsageError(place + ": the output must be pairs of hex digits, or the word 'same'");
   }
 }
 
 // Reads the directives, and notes the line of each call.
 void scan_lines(Test& test, std::string_view text) {
   size_t number = 0;
-  for (const std::string& whole : split_at(std::string(text), '\n')) {
+  for (const std::string& whole : split_at(text, "\n")) {
     const std::string place = fmt::format("{}:{}", test.path, ++number);
     const size_t start = whole.find_first_not_of(" \t\r");
     if (start == std::string::npos) {
@@ -136,7 +125,7 @@ void read_expectation(Expectation& out, const std::string& comment, const std::s
 
 bool holds(const std::string& requirement, const Properties& properties) {
   const bool negated = requirement[0] == '-';
-  const auto terms = split_at(requirement.substr(negated ? 1 : 0), ',');
+  const auto terms = words_of(requirement.substr(negated ? 1 : 0), ",");
   return negated != std::ranges::all_of(
                         terms, [&](const std::string& term) { return properties.contains(term); });
 }

@@ -7,6 +7,7 @@
 #include <openssl/rand.h>
 
 #include <algorithm>
+#include <boost/algorithm/hex.hpp>
 #include <stdexcept>
 
 namespace sluice::gce {
@@ -28,13 +29,7 @@ void require_success(int result, const char* what) {
 
 }  // namespace
 
-std::string hex(std::string_view bytes) {
-  std::string text;
-  for (const unsigned char byte : bytes) {
-    text += fmt::format("{:02x}", byte);
-  }
-  return text;
-}
+std::string hex(std::string_view bytes) { return boost::algorithm::hex_lower(std::string(bytes)); }
 
 std::string base64(std::string_view bytes) {
   std::string text(bytes.size() / 3 * 4 + 5, '\0');

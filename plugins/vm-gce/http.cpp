@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 #include <curl/curl.h>
 
-#include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 
 namespace sluice::gce {
 namespace {
@@ -38,9 +38,7 @@ bool is_loopback(const std::string& url) {
 void read_headers(CURL* curl, HttpReply& reply) {
   for (curl_header* header = nullptr;
        (header = curl_easy_nextheader(curl, CURLH_HEADER, -1, header)) != nullptr;) {
-    std::string name = header->name;
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-    reply.headers[name] = header->value;
+    reply.headers[boost::to_lower_copy(std::string(header->name))] = header->value;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <sstream>
 
 #include "plugins/vm-qemu/emulator.hpp"
@@ -11,12 +12,8 @@ namespace sluice::qemu {
 namespace {
 
 // In QEMU's lists of options, a comma in a value is written twice.
-std::string option_value(std::string_view text) {
-  std::string value;
-  for (const char c : text) {
-    value.append(c == ',' ? 2 : 1, c);
-  }
-  return value;
+std::string option_value(const std::string& text) {
+  return boost::replace_all_copy(text, ",", ",,");
 }
 
 Arguments system_arguments(const Settings& settings, Accelerator accelerator) {

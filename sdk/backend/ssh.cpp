@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <system_error>
 
 namespace sluice::backend {
@@ -52,11 +53,7 @@ SshKey SshKey::from_option(const Options& options, const char* option) {
 std::string SshKey::path() const { return fmt::format("/proc/{}/fd/{}", getpid(), file_->get()); }
 
 std::string shell_quote(std::string_view text) {
-  std::string word = "'";
-  for (const char c : text) {
-    word += c == '\'' ? std::string_view(R"('\'')") : std::string_view(&c, 1);
-  }
-  return word + "'";
+  return fmt::format("'{}'", boost::replace_all_copy(std::string(text), "'", R"('\'')"));
 }
 
 bool has_panicked(std::string_view boot_log) {

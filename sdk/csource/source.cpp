@@ -1,6 +1,6 @@
 // Whole C files: reproducers and suites.
 #include <algorithm>
-#include <cctype>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <sstream>
 
 #include "calls.hpp"
@@ -26,11 +26,7 @@ std::string indented(std::string_view lines, size_t spaces) {
 }
 
 std::string constant_name(std::string_view prefix, std::string_view name) {
-  std::string out(prefix);
-  for (const char c : name) {
-    out += static_cast<char>(std::toupper(c));
-  }
-  return out;
+  return std::string(prefix) + boost::to_upper_copy(std::string(name));
 }
 
 std::string locals_of(const CallTexts& texts) {

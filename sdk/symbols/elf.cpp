@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/hex.hpp>
 #include <cstring>
 
 #include "sluice/error.hpp"
@@ -133,11 +134,8 @@ std::string_view ElfFile::code_at(uint64_t address) const {
 std::string ElfFile::build_id() const {
   const void* id = nullptr;
   const ssize_t size = dwelf_elf_gnu_build_id(elf_.get(), &id);
-  std::string hex;
-  for (ssize_t i = 0; i < size; ++i) {
-    hex += fmt::format("{:02x}", static_cast<const uint8_t*>(id)[i]);
-  }
-  return hex;
+  return size > 0 ? boost::algorithm::hex_lower(std::string(static_cast<const char*>(id), size))
+                  : "";
 }
 
 std::vector<uint64_t> ElfFile::coverage_points() const {
