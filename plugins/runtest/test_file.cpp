@@ -175,7 +175,8 @@ Test parse_test(const prog::Target& target, std::string_view text, const std::st
   prog::ParsedProgram parsed = prog::parse_program(target, text, prog::Strictness::strict, path);
   test.program = std::move(parsed.program);
   if (test.program.empty()) {
-    throw UsageError(path + ": there is no call in it");
+    throw UsageError(path +
+                     ": there is no call in it; add one, or keep the file apart from the tests");
   }
   try {
     prog::encode(test.program);

@@ -79,7 +79,8 @@ class ToC {
     const auto target = prog::load_target(given.texts("descriptions"), context.prefix());
     auto program = prog::parse_program(*target, text, prog::Strictness::lenient, file).program;
     if (program.empty()) {
-      throw UsageError(file + ": there is no call in it");
+      throw UsageError(file +
+                       ": there is no call in it; name a program, such as a crash's repro.prog");
     }
     const auto recorded = csource::read_options(text, file, &program);
     csource::Options options = recorded.value_or(options_needed_by(program));

@@ -32,7 +32,8 @@ Compilation compile(const std::vector<std::string>& command, const std::string& 
   const Descriptor errors = backend::memory_file("errors");
   const backend::Child child({command, input.get(), output.get(), errors.get()});
   if (cancellation.wait({child.ended()}, backend::within(kCompilerTimeLimit)) < 0) {
-    throw std::runtime_error("the C compiler did not finish within five minutes");
+    throw std::runtime_error(
+        "the C compiler did not finish in 5 minutes; try again when the host is less busy");
   }
   return {child.status() == 0, read_file(backend::inherited_path(output), kMaxCompilerOutput),
           read_file(backend::inherited_path(errors), kMaxCompilerOutput)};

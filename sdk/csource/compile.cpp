@@ -20,7 +20,8 @@ std::string compile(std::string_view source) {
       {"gcc", "-x", "c", "-", "-O0", "-w", "-pipe", "-pthread", "-static", "-s", "-o", path},
       backend::Cancellation(), backend::within(std::chrono::minutes(5)), input.get());
   if (!gcc.status) {
-    throw std::runtime_error("gcc did not finish in 5 minutes");
+    throw std::runtime_error(
+        "gcc did not finish in 5 minutes; try again when the host is less busy");
   }
   if (!gcc.ok()) {
     throw UsageError("gcc could not compile it:\n" + gcc.output.substr(0, kMaxMessageSize));
