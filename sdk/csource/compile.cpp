@@ -14,7 +14,6 @@ std::string compile(std::string_view source) {
   const Descriptor input = backend::memory_file("source", source);
   const Descriptor output = backend::memory_file("executable");
   const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), output.get());
-  lseek(input.get(), 0, SEEK_SET);
   // Optimising would take longer than it saves: the time goes in the kernel.
   const backend::Finished gcc = backend::run(
       {"gcc", "-x", "c", "-", "-O0", "-w", "-pipe", "-pthread", "-static", "-s", "-o", path},

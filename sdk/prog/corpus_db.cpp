@@ -153,7 +153,7 @@ std::string write_corpus_db(std::span<const std::string> texts) {
     if (!written.insert(text).second) {
       continue;
     }
-    const std::string key = corpus_key(text);
+    const std::string key = sha1_hex(text);
     const std::string data = deflate_bytes(text, Framing::raw);
     append_number(out, kRecordMagic);
     append_number<uint32_t>(out, key.size());
@@ -164,7 +164,5 @@ std::string write_corpus_db(std::span<const std::string> texts) {
   }
   return out;
 }
-
-std::string corpus_key(std::string_view text) { return sha1_hex(text); }
 
 }  // namespace sluice::prog

@@ -28,7 +28,4 @@ CorpusDb read_corpus_db(std::string_view bytes, std::string_view name);
 // The bytes of a file that holds these program texts, each once.
 std::string write_corpus_db(std::span<const std::string> texts);
 
-// The key of a program: the SHA-1 of its text, in hex.
-std::string corpus_key(std::string_view text);
-
 }  // namespace sluice::prog
