@@ -120,7 +120,8 @@ json::value conform_members(const Setting& setting, const json::value& propertie
 
 void check_schema(const Setting& schema) {
   static const json::value kKeywords = json::parse(R"({
-    "type": {"required": true, "enum": ["string", "integer", "number", "boolean", "array", "object"]},
+    "type": {"required": true,
+             "enum": ["string", "integer", "number", "boolean", "array", "object"]},
     "help": {"type": "string"}, "default": {}, "required": {"type": "boolean"},
     "enum": {"type": "array"}, "minimum": {"type": "number"}, "maximum": {"type": "number"},
     "format": {"enum": ["path", "existing-path", "duration"]}, "words": {"type": "array"},

@@ -38,7 +38,8 @@ class Checker final : public Source {
  public:
   static constexpr const char* manifest = R"json({
     "name": "checker",
-    "summary": "Finds the features and calls that a kernel supports, and reports them to what follows.",
+    "summary":
+      "Finds the features and calls that a kernel supports, and reports them to what follows.",
     "source": ["exec.program/1", "exec.read/1", "exec.glob/1", "exec.info/1"],
     "options": {
       "kernel": {
@@ -62,7 +63,8 @@ class Checker final : public Source {
         "type": "boolean", "default": true,
         "help": "Also try the sandboxes and features that this run does not ask for"
       },
-      "summarise": {"type": "boolean", "default": true, "help": "Put the report in the --json summary"},
+      "summarise": {"type": "boolean", "default": true,
+                    "help": "Put the report in the --json summary"},
       "print": {"type": "boolean", "default": false, "help": "Print the report"}
     }
   })json";

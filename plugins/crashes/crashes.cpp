@@ -27,11 +27,14 @@ class Crashes final : public Executor {
                  "help": "The kernel's build folder or image, for source lines in reports"},
       "modules": {"type": "array", "items": {"type": "string", "format": "existing-path"},
                   "help": "Modules (.ko), for source lines in reports"},
-      "stop_on_crash": {"type": "boolean", "default": false, "help": "End the run at the first bug"},
+      "stop_on_crash": {"type": "boolean", "default": false,
+                        "help": "End the run at the first bug"},
       "suppressions": {"type": "array", "items": {"type": "string"},
-                       "help": "A crash whose title or console matches one of these regular expressions restarts its machine, but is not a bug"},
+        "help": "A crash whose title or console matches one of these regular expressions )json"
+                                          R"json(restarts its machine, but is not a bug"},
       "ignores": {"type": "array", "items": {"type": "string"},
-                  "help": "A report whose first line matches one of these regular expressions is not noticed"},
+        "help":
+          "A report whose first line matches one of these regular expressions is not noticed"},
       "max_logs": {"type": "integer", "minimum": 2, "maximum": 10000, "default": 20,
                    "help": "Logs kept for each title: the first, and the latest"},
       "max_titles": {"type": "integer", "minimum": 1, "default": 1000,

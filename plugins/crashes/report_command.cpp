@@ -23,9 +23,11 @@ class ReportCommand {
       "modules": {"type": "array", "items": {"type": "string", "format": "existing-path"},
                   "help": "Modules (.ko), for source lines"},
       "suppressions": {"type": "array", "items": {"type": "string"},
-                       "help": "A report whose title or log matches one of these regular expressions is not a bug"},
+        "help":
+          "A report whose title or log matches one of these regular expressions is not a bug"},
       "ignores": {"type": "array", "items": {"type": "string"},
-                  "help": "A report whose first line matches one of these regular expressions is passed over"}
+        "help":
+          "A report whose first line matches one of these regular expressions is passed over"}
     }
   })json";
 

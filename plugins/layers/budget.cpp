@@ -12,7 +12,8 @@ class BudgetLayer final : public Source {
     "source": [],
     "links": {"source": {"role": "source", "help": "The workload"}},
     "options": {
-      "executions": {"type": "integer", "minimum": 1, "help": "End the run after at least this many"}
+      "executions": {"type": "integer", "minimum": 1,
+                     "help": "End the run after at least this many"}
     }
   })";
 

@@ -76,12 +76,15 @@ class Sync {
     "name": "sync",
     "summary": "Shares programs, crash titles and reproducers with other hosts, through Redis.",
     "links": {
-      "corpus": {"role": "executor", "kinds": ["corpus.add/1", "corpus.list/1"], "help": "The fuzzer"},
+      "corpus": {"role": "executor", "kinds": ["corpus.add/1", "corpus.list/1"],
+                 "help": "The fuzzer"},
       "crashes": {"role": "executor", "kinds": ["crash.list/1"], "help": "The crash store"}
     },
     "options": {
-      "server": {"type": "string", "help": "Redis, as HOST or HOST:PORT. Without it nothing is shared"},
-      "campaign": {"type": "string", "default": "default", "help": "Hosts with one name work as one"},
+      "server": {"type": "string",
+                 "help": "Redis, as HOST or HOST:PORT. Without it nothing is shared"},
+      "campaign": {"type": "string", "default": "default",
+                   "help": "Hosts with one name work as one"},
       "user": {"type": "string", "default": "default", "help": "The Redis user"},
       "password_file": {"type": "string", "format": "existing-path", "help": "Holds its password"},
       "workdir": {"type": "string", "format": "path", "required": true, "help": "The campaign's"}

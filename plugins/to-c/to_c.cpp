@@ -47,7 +47,8 @@ class ToC {
     "name": "to-c",
     "summary": "Prints a program as standalone C. Options override those in its first comment.",
     "options": {
-      "file": {"type": "string", "format": "existing-path", "required": true, "help": "The program"},
+      "file": {"type": "string", "format": "existing-path", "required": true,
+               "help": "The program"},
       "descriptions": )" SLUICE_DESCRIPTIONS_SCHEMA R"(,
       "sandbox": {
         "type": "string", "enum": ["off", )" SLUICE_SANDBOX_NAMES R"(],

@@ -45,13 +45,16 @@ class Web {
     "name": "web",
     "summary": "Serves a dashboard, and Prometheus metrics at /metrics.",
     "links": {
-      "machines": {"role": "executor", "optional": true, "kinds": ["machines.status/1"], "help": "The runner"},
-      "crashes": {"role": "executor", "optional": true, "kinds": ["crash.list/1"], "help": "The crash store"},
+      "machines": {"role": "executor", "optional": true, "kinds": ["machines.status/1"],
+                   "help": "The runner"},
+      "crashes": {"role": "executor", "optional": true, "kinds": ["crash.list/1"],
+                  "help": "The crash store"},
       "corpus": {
         "role": "executor", "optional": true, "kinds": ["corpus.list/1", "corpus.calls/1"],
         "help": "The fuzzer"
       },
-      "cover": {"role": "executor", "optional": true, "kinds": ["cover.html/1"], "help": "For source coverage"}
+      "cover": {"role": "executor", "optional": true, "kinds": ["cover.html/1"],
+                "help": "For source coverage"}
     },
     "options": {
       "listen": {

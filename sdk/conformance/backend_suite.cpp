@@ -35,7 +35,8 @@ class BackendSuite {
     "summary": "Tests a VM backend: boots, copies, spawns and destroys.",
     "links": {"subject": {"role": "executor", "kinds": ["vm.boot/1"], "help": "The backend"}},
     "options": {
-      "machines": {"type": "integer", "minimum": 1, "default": 2, "help": "How many to run at once"},
+      "machines": {"type": "integer", "minimum": 1, "default": 2,
+                   "help": "How many to run at once"},
       "patience": {"type": "string", "format": "duration", "default": "5m", "help": "For each step"}
     }
   })";

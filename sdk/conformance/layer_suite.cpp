@@ -47,7 +47,8 @@ class LayerSuite {
     },
     "options": {
       "ends": {"type": "boolean", "default": true, "help": "Whether it is to end with its source"},
-      "patience": {"type": "string", "format": "duration", "default": "30s", "help": "For each step"}
+      "patience": {"type": "string", "format": "duration", "default": "30s",
+                   "help": "For each step"}
     }
   })";
 

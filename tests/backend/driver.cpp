@@ -23,7 +23,8 @@ class Driver {
     "options": {
       "program": {"type": "array", "items": {"type": "string"}, "help": "What to spawn"},
       "scripts": {"type": "array", "items": {"type": "string"},
-        "help": "One for each boot. D diagnoses, F asks the fate, '.' reads a line; others are sent"}
+        "help":
+          "One for each boot. D diagnoses, F asks the fate, '.' reads a line; others are sent"}
     }
   })";
 

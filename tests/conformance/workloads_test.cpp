@@ -19,7 +19,8 @@ TEST(WorkloadSuite, PassesEveryBundledWorkload) {
     SCOPED_TRACE(name);
     const TempDir folder;
     folder.write("watched.json", R"({"include": [")" + name + R"(.json"], "components": {
-      "suite": {"type": "conformance/workload", "subject": "workload"}, "defaults": {"source": "suite"}}})");
+      "suite": {"type": "conformance/workload", "subject": "workload"},
+      "defaults": {"source": "suite"}}})");
     flags.insert(flags.end(), {"--descriptions", source_dir() / "tests/checker/descriptions"});
     const Finished suite = run_sluice(on_simulator(folder, "watched.json", "", flags));
     EXPECT_THAT(suite.out, ::testing::HasSubstr("ok   it goes on or ends")) << suite;

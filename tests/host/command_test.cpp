@@ -32,10 +32,12 @@ class CommandLine : public ::testing::Test {
       "times": {"type": "integer", "default": 2},
       "loud": {"type": "boolean"},
       "unused": {"type": "string", "required": true},
-      "file": {"type": "array", "items": {"type": "string", "format": "existing-path"}, "positional": true}
+      "file": {"type": "array", "items": {"type": "string", "format": "existing-path"},
+               "positional": true}
     },
     "components": {
-      "g": {"type": "plain-c/greet", "word": "$${hi} ${name}", "times": "${times}", "loud": "${loud}", "files": ["${file[1]}", "${file}"]},
+      "g": {"type": "plain-c/greet", "word": "$${hi} ${name}", "times": "${times}",
+            "loud": "${loud}", "files": ["${file[1]}", "${file}"]},
       "l": {"type": "plain-c/listen", "source": "g"}
     }})");
 };
@@ -141,14 +143,14 @@ TEST_F(CommandLine, AnIncompleteOrMisspeltCommandGetsAHint) {
 TEST_F(CommandLine, JsonIsOneObjectWhateverTheExit) {
   EXPECT_THAT(run_with({"--json"}).out,
               MatchesRegex(R"(\{"verdict":"clean","seconds":[-0-9.E]+,"greetings":1\}.)"));
-  EXPECT_THAT(
-      run_sluice({"--json", "no\xffthing"}).out,
-      MatchesRegex(
-          R"(\{"verdict":"usage","error":"no\?thing: no such command[^"]*","seconds":[-0-9.E]+\}.)"));
+  EXPECT_THAT(run_sluice({"--json", "no\xffthing"}).out,
+              MatchesRegex(R"(\{"verdict":"usage","error":"no\?thing: no such command[^"]*",)"
+                           R"("seconds":[-0-9.E]+\}.)"));
 }
 
 constexpr const char* kEndless =
-    R"("components": {"q": {"type": "layers/queue"}, "l": {"type": "plain-c/listen", "source": "q"}}})";
+    R"("components": {
+    "q": {"type": "layers/queue"}, "l": {"type": "plain-c/listen", "source": "q"}}})";
 
 TEST_F(CommandLine, DurationEndsARun) {
   const std::string file =
@@ -159,7 +161,8 @@ TEST_F(CommandLine, DurationEndsARun) {
 TEST_F(CommandLine, InterruptEndsARunInGoodOrder) {
   const std::string file = folder_.write("endless.json", R"({"components": {
     "g": {"type": "plain-c/greet"}, "q": {"type": "layers/queue"},
-    "both": {"type": "layers/order", "sources": ["g", "q"]}, "l": {"type": "plain-c/listen", "source": "both"}}})");
+    "both": {"type": "layers/order", "sources": ["g", "q"]},
+    "l": {"type": "plain-c/listen", "source": "both"}}})");
   Process sluice(sluice_command({"run", file, "--json"}));
   ASSERT_TRUE(sluice.await_err("{}"));
   sluice.signal(SIGINT);

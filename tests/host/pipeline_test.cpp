@@ -54,9 +54,9 @@ TEST(Pipelines, BadOnesNameTheFileAndThePlace) {
        ": components.r.source: 'g' already feeds 'l'"},
       {greeting("", R"("q": {"type": "layers/queue"})"),
        ": components.q: nothing takes this Source's requests"},
-      {greeting(
-           "",
-           R"("x": {"type": "layers/retry", "source": "y"}, "y": {"type": "layers/dedup", "source": "x"})"),
+      {greeting("",
+                R"("x": {"type": "layers/retry", "source": "y"},
+              "y": {"type": "layers/dedup", "source": "x"})"),
        ": components.y.source: the links form a cycle, x -> y -> x"},
       {greeting("", R"("x": {"type": "layer/queue"})"),
        ": components.x.type: there is no plugin layer.so; did you mean 'layers'?"},

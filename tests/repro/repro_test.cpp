@@ -251,10 +251,10 @@ TEST_F(Simulated, RetestNeverPassesARunThatSaysNothing) {
     sluice("retest", faults, {crash, "--executions", "100", "--set", "workload.linger=50ms"});
     EXPECT_EQ(finished.exit_code, exit_code) << faults << finished;
   }
-  sluice(
-      "retest",
-      R"({"what": "unkillable", "when": ["BOOM"], "times": 1}, {"what": "lost_result", "when": ["BOOM", "BOOM"]})",
-      {crash, "--duration", "500ms"});
+  sluice("retest",
+         R"({"what": "unkillable", "when": ["BOOM"], "times": 1},
+         {"what": "lost_result", "when": ["BOOM", "BOOM"]})",
+         {crash, "--duration", "500ms"});
   EXPECT_EQ(finished.exit_code, 3);
 }
 

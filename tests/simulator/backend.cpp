@@ -40,10 +40,12 @@ class Simulator final : public Executor {
     "executor": ["vm.boot/1"],
     "options": {
       "rate": {"type": "integer", "minimum": 1, "help": "Programs a second on each machine"},
-      "boot_time": {"type": "string", "format": "duration", "default": "0s", "help": "Of each boot"},
+      "boot_time": {"type": "string", "format": "duration", "default": "0s",
+                    "help": "Of each boot"},
       "seed": {"type": "integer", "minimum": 0, "default": 1, "help": "For the chances of faults"},
       "files": {"type": "object", "help": "Path to content: what reads and globs find"},
-      "faults": {"type": "array", "help": "What goes wrong", "items": {"type": "object", "properties": {
+      "faults": {"type": "array", "help": "What goes wrong",
+                 "items": {"type": "object", "properties": {
         "what": {"type": "string", "required": true, "enum": [
           "crash", "warning", "reset", "hang", "flood", "vmm_exit", "vmm_stop", "preemption",
           "agent_death", "power_off", "unkillable", "refusal", "breakdown", "lost_result",
@@ -52,8 +54,10 @@ class Simulator final : public Executor {
           "boot_failure", "boot_misconfigured", "boot_panic", "boot_mute"]},
         "when": {"type": "array", "items": {"type": "string"},
                  "help": "Once the programs or binaries of one boot have held these, in order"},
-        "after": {"type": "integer", "minimum": 0, "help": "Spares this many programs of each boot; of a boot's fault, boots"},
-        "chance": {"type": "number", "minimum": 0, "maximum": 1, "help": "Each time it could strike"},
+        "after": {"type": "integer", "minimum": 0,
+                  "help": "Spares this many programs of each boot; of a boot's fault, boots"},
+        "chance": {"type": "number", "minimum": 0, "maximum": 1,
+                   "help": "Each time it could strike"},
         "times": {"type": "integer", "minimum": 0, "help": "At most this often in the run"},
         "slot": {"type": "integer", "minimum": 0, "help": "Only on this machine"},
         "delay": {"type": "string", "format": "duration", "help": "From the program to the fault"},

@@ -5,7 +5,8 @@ import {calls, corpus, crash, crashes, machines, overview} from './pages.js';
 import {pipeline} from './pipeline.js';
 
 const REFRESH_MS = 2000;
-const PAGES = new Map(Object.entries({overview, pipeline, machines, crashes, crash, corpus, calls}));
+const PAGES = new Map(
+    Object.entries({overview, pipeline, machines, crashes, crash, corpus, calls}));
 // The others are for reading and scrolling in, or dear to make.
 const LIVE = ['overview', 'pipeline', 'machines', 'crashes'];
 

@@ -33,7 +33,8 @@ export function chart(points) {
     svg.append(
         shape('line', {x1: LEFT, x2: x(end), y1: y(i * step), y2: y(i * step)}),
         shape('text', {x: LEFT - 8, y: y(i * step) + 4, 'text-anchor': 'end'}, count(i * step)),
-        shape('text', {x: x(i * end / 4), y: HEIGHT - 4, 'text-anchor': 'middle'}, clock(i * end / 4)));
+        shape('text', {x: x(i * end / 4), y: HEIGHT - 4, 'text-anchor': 'middle'},
+            clock(i * end / 4)));
   }
   if (points.length > 0) {
     const line = points.map(([seconds, value]) => `${x(seconds)},${y(value)}`).join(' ');

@@ -44,7 +44,8 @@ export function table(headings, rows, ifEmpty) {
   if (rows.length === 0) {
     return el('p.soft', ifEmpty);
   }
-  const head = headings.map((text, i) => el(typeof rows[0][i] === 'number' ? 'th.number' : 'th', text));
+  const head = headings.map(
+      (text, i) => el(typeof rows[0][i] === 'number' ? 'th.number' : 'th', text));
   const body = rows.map((row) => el('tr', ...row.map(
       (cell) => typeof cell === 'number' ? el('td.number', count(cell)) : el('td', cell))));
   return el('table', el('tr', ...head), ...body);

@@ -14,15 +14,18 @@ const crashTable = (crashes) => table(['Title', 'Count', 'Last seen', 'Reproduce
       link(`#crash/${crash.id}`, crash.title),
       crash.count,
       new Date(crash.last_seen * 1000).toLocaleString(),
-      crash.has_program ? el('span.good', crash.has_c_program ? 'program and C' : 'program') : el('span.soft', 'none'),
+      crash.has_program ? el('span.good', crash.has_c_program ? 'program and C' : 'program')
+                        : el('span.soft', 'none'),
     ]), 'No crashes so far.');
 
 /** @type {Page} */
 export async function overview() {
   const [{seconds, pipeline: {components}, history}, crashes] =
       await Promise.all([get('state'), get('crashes').catch(() => [])]);
-  const speeds = history.slice(1).map((sample, i) =>
-    [sample.seconds, (sample.executions - history[i].executions) / (sample.seconds - history[i].seconds)]);
+  const speeds = history.slice(1).map((sample, i) => [
+    sample.seconds,
+    (sample.executions - history[i].executions) / (sample.seconds - history[i].seconds),
+  ]);
   const figures = [
     ['Coverage, PCs', count(total(components, 'coverage'))],
     ['Programs a second', count(speeds[speeds.length - 1]?.[1] ?? 0)],
@@ -33,8 +36,10 @@ export async function overview() {
   ];
   return [
     el('div.row.figures', ...figures.map(([title, figure]) => card(title, el('p.figure', figure)))),
-    ...components.filter(({progress}) => progress).map(({name, progress}) => el('p.soft', `${name}: ${progress}`)),
-    el('div.row', card('Coverage', chart(history.map((sample) => [sample.seconds, sample.coverage]))),
+    ...components.filter(({progress}) => progress)
+        .map(({name, progress}) => el('p.soft', `${name}: ${progress}`)),
+    el('div.row',
+        card('Coverage', chart(history.map((sample) => [sample.seconds, sample.coverage]))),
         card('Programs a second', chart(speeds))),
     card('Latest crashes', crashTable(crashes.slice(0, 10))),
   ];
@@ -76,8 +81,10 @@ export async function corpus(after) {
   const rows = programs.map((program) =>
     [program.id, el('pre', program.calls.join('\n')), program.signal, el('pre', program.text)]);
   return [
-    card('Programs, oldest first', table(['Id', 'Kept for', 'New signal', 'Text'], rows, 'No more programs.')),
-    el('p', programs.length > 0 ? link(`#corpus/${programs[programs.length - 1].id}`, 'Newer programs') : ''),
+    card('Programs, oldest first',
+        table(['Id', 'Kept for', 'New signal', 'Text'], rows, 'No more programs.')),
+    el('p', programs.length > 0 ?
+        link(`#corpus/${programs[programs.length - 1].id}`, 'Newer programs') : ''),
   ];
 }
 
@@ -85,8 +92,10 @@ export async function corpus(after) {
 function results(call) {
   const ranked = Object.entries(call.results).sort(([, a], [, b]) => b - a);
   const all = ranked.reduce((sum, [, times]) => sum + times, 0);
-  const text = ranked.slice(0, 3).map(([name, times]) => `${name} ${Math.round(100 * times / all)}%`);
-  return el(call.results['success'] ? 'span' : 'span.bad', text.join(', '), el('p.soft', call.held_back));
+  const text = ranked.slice(0, 3)
+      .map(([name, times]) => `${name} ${Math.round(100 * times / all)}%`);
+  return el(call.results['success'] ? 'span' : 'span.bad', text.join(', '),
+      el('p.soft', call.held_back));
 }
 
 /** @type {Page} */
@@ -96,6 +105,8 @@ export async function calls() {
       .sort((a, b) => b.coverage - a.coverage);
   const rows = matching.slice(0, CALLS_SHOWN)
       .map((call) => [call.name, call.coverage, call.programs, call.executions, results(call)]);
-  return [card(`${count(rows.length)} of ${count(matching.length)} calls, by the PCs that they reached first`,
-      table(['Call', 'PCs', 'Programs', 'Executions', 'Results'], rows, 'No enabled call matches.'))];
+  const shown = `${count(rows.length)} of ${count(matching.length)} calls`;
+  const headings = ['Call', 'PCs', 'Programs', 'Executions', 'Results'];
+  return [card(`${shown}, by the PCs that they reached first`,
+      table(headings, rows, 'No enabled call matches.'))];
 }

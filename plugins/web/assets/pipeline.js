@@ -20,7 +20,8 @@ export async function pipeline() {
   /** @type {(component: Component, counter: string) => number} */
   const rate = (component, counter) => {
     const old = before?.pipeline.components.filter(({name}) => name === component.name) ?? [];
-    return (total([component], counter) - total(old, counter)) / (state.seconds - (before?.seconds ?? 0));
+    return (total([component], counter) - total(old, counter)) /
+        (state.seconds - (before?.seconds ?? 0));
   };
   /** @type {(component: Component) => Component[]} */
   const inputs = ({links}) => links.filter(({role}) => role === 'source')
@@ -46,7 +47,8 @@ export async function pipeline() {
   };
 
   const drawn = components.flatMap(inputs);
-  const ends = components.filter((component) => inputs(component).length > 0 && !drawn.includes(component));
+  const ends = components.filter(
+      (component) => inputs(component).length > 0 && !drawn.includes(component));
   const counters = components.flatMap((component) => component.counters
       .filter(({name}) => !FLOW_COUNTERS.includes(name))
       .map(({name, help, value}) => [

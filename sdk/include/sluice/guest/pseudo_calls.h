@@ -27,7 +27,8 @@ enum {
   ROW(syz_init_net_socket, 3, syz_init_net_socket, NONE, "socket setns", "", 0, 1) \
   ROW(syz_io_uring_complete, 1, syz_io_uring_complete, NONE, "io_uring_setup", "", 0, 0) \
   ROW(syz_io_uring_complete, 2, syz_io_uring_complete_at, NONE, "io_uring_setup", "", 0, 0) \
-  ROW(syz_io_uring_modify_offsets, 4, syz_io_uring_modify_offsets, NONE, "io_uring_setup", "", 0, 0) \
+  ROW(syz_io_uring_modify_offsets, 4, syz_io_uring_modify_offsets, NONE, \
+      "io_uring_setup", "", 0, 0) \
   ROW(syz_io_uring_setup, 4, syz_io_uring_setup, NONE, "io_uring_setup", "", 0, 0) \
   ROW(syz_io_uring_setup, 5, syz_io_uring_setup_at, NONE, "io_uring_setup", "", 0, 0) \
   ROW(syz_io_uring_submit, 3, syz_io_uring_submit, NONE, "io_uring_setup", "", 0, 0) \
@@ -39,6 +40,7 @@ enum {
   ROW(syz_open_pts, 2, syz_open_pts, NONE, "", "/dev/ptmx", 0, 0) \
   ROW(syz_pidfd_open, 2, syz_pidfd_open, NONE, "pidfd_open", "", 0, 0) \
   ROW(syz_pkey_set, 2, syz_pkey_set, FORK, "pkey_alloc", "", 0, 0) \
-  ROW(syz_read_part_table, 2, syz_read_part_table, NONE, "memfd_create", "/dev/loop-control", 0, 1) \
+  ROW(syz_read_part_table, 2, syz_read_part_table, NONE, \
+      "memfd_create", "/dev/loop-control", 0, 1) \
   ROW(syz_socket_connect_nvme_tcp, 0, syz_socket_connect_nvme_tcp, NONE, "socket setns", "", 0, 1)
 /* clang-format on */
