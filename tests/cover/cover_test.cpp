@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 #include <sstream>
 
 #include "sluice/corpus/store.hpp"
-#include "sluice/error.hpp"
 #include "sluice/json.hpp"
 #include "sluice/symbols/points.hpp"
 #include "tests/module/planted.hpp"
@@ -24,16 +24,19 @@ MachineInfo loaded_machine() {
   return {.objects = {{"vmlinux", 0x10000000, 0x4000000}, {"planted", 0x20000000, 0x10000}}};
 }
 
-// The line of the module's inputs.c that has `code`.
-ptrdiff_t line_with(std::string_view code) {
-  const std::string source = read_file(source_dir() / "tests/module/driver/inputs.c", 1 << 20);
-  return 1 + std::ranges::count(source.substr(0, source.find(code)), '\n');
-}
-
 class Symbols : public ::testing::Test {
  protected:
-  std::vector<uint64_t> pcs_of(const std::vector<std::string>& patterns) {
-    return symbols::focus_pcs(binaries, loaded_machine(), patterns);
+  std::vector<uint64_t> pcs_of(const std::set<std::string_view>& functions) {
+    const auto named = [&](const symbols::Frame& frame) {
+      return functions.contains(frame.function);
+    };
+    std::vector<uint64_t> pcs;
+    for (const symbols::Point& point : symbols::coverage_points(binaries, loaded_machine())) {
+      if (std::ranges::any_of(point.frames(), named)) {
+        pcs.push_back(point.pc);
+      }
+    }
+    return pcs;
   }
 
   std::vector<std::string> modules{planted_module()};
@@ -63,19 +66,6 @@ TEST_F(Symbols, AgreeWithAddr2line) {
   }
   EXPECT_GT(command.size(), 30);
   EXPECT_EQ(ours, theirs);
-}
-
-TEST_F(Symbols, FocusOnFunctionsFilesFoldersAndChanges) {
-  const auto pause = pcs_of({"stream_pause"});
-  EXPECT_TRUE(std::ranges::includes(pcs_of({"inputs.c"}), pause));
-  EXPECT_LT(pcs_of({"inputs.c"}).size(), pcs_of({"planted"}).size());
-  EXPECT_TRUE(std::ranges::includes(pcs_of({"ipc/"}), pcs_of({"ipc/s*.c"})));
-  EXPECT_THROW(pcs_of({"no_such_function"}), UsageError);
-  const symbols::ChangedFile change{"inputs.c",
-                                    {{static_cast<uint32_t>(line_with("position += 1000")), ""}}};
-  const auto changed = symbols::focus_pcs(binaries, loaded_machine(), {}, std::span(&change, 1));
-  EXPECT_TRUE(std::ranges::includes(changed, pause));
-  EXPECT_LT(changed.back() - changed.front(), 0x1000);
 }
 
 TEST_F(Symbols, GiveReportsTheirSourceLines) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "sluice/file.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/process.hpp"
 
@@ -38,6 +39,11 @@ std::vector<std::string> with_planted(std::vector<std::string> arguments, Plante
       {"--kernel", reference_kernel(), "--module", planted_module(variant), "--descriptions",
        module_dir() / "base", "--descriptions", module_dir() / "descriptions"});
   return arguments;
+}
+
+ptrdiff_t line_with(std::string_view code) {
+  const std::string source = read_file(source_dir() / "tests/module/driver/inputs.c", 1 << 20);
+  return 1 + std::ranges::count(source.substr(0, source.find(code)), '\n');
 }
 
 }  // namespace sluice::testing

@@ -40,4 +40,7 @@ std::filesystem::path planted_module(Planted variant = Planted::buggy);
 std::vector<std::string> with_planted(std::vector<std::string> arguments,
                                       Planted variant = Planted::buggy);
 
+// The line of the module's inputs.c that has `code`.
+ptrdiff_t line_with(std::string_view code);
+
 }  // namespace sluice::testing

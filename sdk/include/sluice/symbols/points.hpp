@@ -28,12 +28,4 @@ using ChangeVisitor = std::function<void(const Point&, const ChangedFile&, const
 void each_frame_in(Binaries& binaries, std::span<const Point> points,
                    std::span<const ChangedFile> diff, const ChangeVisitor& visit);
 
-// The PCs, ascending, of the code that `patterns` name and of the functions that `diff` changes,
-// wherever they are inlined. A pattern is a function, a module, a file or a folder, and may have
-// shell wildcards: "tcp_*", "fs/ext4/inode.c", "net/ipv4". Throws UsageError if a pattern, or a
-// diff that is not empty, matches nothing.
-std::vector<uint64_t> focus_pcs(Binaries& binaries, const MachineInfo& machine,
-                                std::span<const std::string> patterns,
-                                std::span<const ChangedFile> diff = {});
-
 }  // namespace sluice::symbols
