@@ -188,6 +188,8 @@ class RunTest final : public Source {
       const bool doubtful =
           !execution.ok() || (trial.result.failures.empty() && !result.failures.empty());
       if (doubtful && !alone) {
+        context_.debug("{} runs again as C, by itself: {}", trial.test.name,
+                       execution.ok() ? result.details() : execution.result().reason());
         co_await run_compiled({&trial, 1}, sandbox);
       } else if (!variants.empty() && ran(trial, variants[0], execution)) {
         trial.result = std::move(result);
