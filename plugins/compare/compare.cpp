@@ -34,7 +34,8 @@ class Compare {
  public:
   static constexpr const char* manifest = R"json({
     "name": "compare",
-    "summary": "Runs programs on two kernels, and reports differences that repeat on fresh machines",
+    "summary":
+      "Runs programs on two kernels, and reports differences that repeat on fresh machines",
     "links": {
       "a": {"role": "executor", "kinds": ["compare.report/1", "exec.program/1", "exec.lease/1"],
             "help": "The compare/side of the first kernel"},
@@ -43,7 +44,8 @@ class Compare {
     },
     "options": {
       "programs": {"type": "array", "items": {"type": "string", "format": "existing-path"},
-                   "required": true, "help": "Programs, logs, corpus.db files, or folders of these"},
+                   "required": true,
+                   "help": "Programs, logs, corpus.db files, or folders of these"},
       "descriptions": )json" SLUICE_DESCRIPTIONS_SCHEMA R"json(,
       "machines": {"type": "integer", "minimum": 1, "maximum": 4096, "default": 1,
                    "help": "How many each kernel has"},

@@ -15,7 +15,8 @@ class Command final : public Source {
     "name": "repro",
     "summary": "Turns one crash into a minimal program and a C reproducer",
     "source": ["exec.lease/1"],
-    "links": {"crashes": {"role": "executor", "kinds": ["crash.read/1"], "help": "What titles logs"}},
+    "links": {"crashes": {"role": "executor", "kinds": ["crash.read/1"],
+                          "help": "What titles logs"}},
     "options": {
       "crash": {"type": "string", "format": "existing-path", "required": true,
                 "help": "A crash's folder, or a log"},

@@ -27,8 +27,8 @@ std::vector<std::string> split_at(std::string_view text, const char* separators)
   return parts;
 }
 
-std::vector<std::string> words_of(std::string_view text, const char* separators = " \t\r\v\f") {
-  std::vector<std::string> words = split_at(text, separators);
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words = split_at(text, " \t\r\v\f");
   std::erase(words, "");
   return words;
 }
@@ -44,7 +44,7 @@ void check_requirement(const std::string& requirement, const std::string& place)
   for (const NamedValue& feature : kFeatures) {
     known.push_back(fmt::format("feature={}", feature.name));
   }
-  for (const std::string& term : words_of(requirement.substr(requirement[0] == '-' ? 1 : 0), ",")) {
+  for (const std::string& term : split_at(requirement.substr(requirement[0] == '-' ? 1 : 0), ",")) {
     if (!term.starts_with("arch=") && std::ranges::find(known, term) == known.end()) {
       throw UsageError(fmt::format("{}: '{:.60}' is not something that a test can require{}", place,
                                    term, did_you_mean(term, known)));
@@ -125,7 +125,7 @@ void read_expectation(Expectation& out, const std::string& comment, const std::s
 
 bool holds(const std::string& requirement, const Properties& properties) {
   const bool negated = requirement[0] == '-';
-  const auto terms = words_of(requirement.substr(negated ? 1 : 0), ",");
+  const auto terms = split_at(requirement.substr(negated ? 1 : 0), ",");
   return negated != std::ranges::all_of(
                         terms, [&](const std::string& term) { return properties.contains(term); });
 }

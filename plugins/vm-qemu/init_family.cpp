@@ -63,8 +63,14 @@ InitFamily::InitFamily(const Settings& settings, Accelerator accelerator, const 
 std::unique_ptr<Machine> InitFamily::start(const Boot& boot) {
   for (;;) {
     std::unique_lock turn = boot.cancellation.lock(turn_);
-    if (use_snapshots_ && !snapshot_) {
-      return boot_and_save(boot);
+    if (use_snapshots_ && Clock::now() >= next_save_) {
+      if (!snapshot_) {
+        return boot_and_save(boot);
+      }
+      if (snapshot_->worth_replacing(time(nullptr))) {
+        postpone_saving();
+        return boot_and_save(boot);
+      }
     }
     const std::shared_ptr<const Snapshot> snapshot = snapshot_;
     turn.unlock();
@@ -103,11 +109,18 @@ std::unique_ptr<InitGuest> InitFamily::boot_and_save(const Boot& boot) {
     if (guest->fate().fate == Fate::guest_stopped) {
       return guest;  // Its console tells the caller why.
     }
-    context_.warn("cannot save the booted guest ({}); each boot will start afresh", error.what());
-    use_snapshots_ = false;
+    context_.warn("cannot save the booted guest ({}); restarts are slower until a later try works",
+                  error.what());
+    postpone_saving();
   }
   guest->resume();
   return guest;
+}
+
+// What spoils a save may pass, as a busy spell does, or last.
+void InitFamily::postpone_saving() {
+  next_save_ = Clock::now() + pause_;
+  pause_ *= 2;
 }
 
 void InitFamily::discard(const std::shared_ptr<const Snapshot>& snapshot, const Boot& boot) {

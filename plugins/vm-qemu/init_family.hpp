@@ -21,16 +21,19 @@ class InitFamily {
  private:
   std::unique_ptr<InitGuest> boot_afresh(const Boot& boot) const;
   std::unique_ptr<InitGuest> boot_and_save(const Boot& boot);
+  void postpone_saving();
   void discard(const std::shared_ptr<const Snapshot>& snapshot, const Boot& boot);
 
   const Settings& settings_;
   const Context& context_;
   InitImage image_;
+  const bool use_snapshots_;
   std::string name_;
   SnapshotCache cache_ = SnapshotCache::standard();
 
   std::mutex turn_;  // Guards what follows. It is held throughout the boot that is to be saved.
-  bool use_snapshots_;
+  Clock::time_point next_save_;
+  Clock::duration pause_ = std::chrono::minutes(10);
   std::shared_ptr<const Snapshot> snapshot_;
   std::jthread publisher_;
 };

@@ -45,6 +45,7 @@ TEST(RunTest, RequirementsChooseVariants) {
 TEST(RunTest, MistakesNameTheirLine) {
   const std::map<std::string, std::string> mistakes{
       {"getuid()\n\ngetuid() # EINVL", "t:3: the comment 'EINVL'"},
+      {"# requires: -\n\ngetuid()", "'' is not something that a test can require"},
       {"\n# requires: -theaded\n\ngetuid()", "did you mean 'threaded'"},
       {"# output: 123\n\ngetuid()", "t:1: the output must be"},
       {"getuid(0x1)", "t:1:"},

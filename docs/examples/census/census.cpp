@@ -21,7 +21,8 @@ class Census final : public sluice::Source {
     "source": ["exec.program/1"],
     "options": {
       "descriptions": {
-        "type": "array", "items": {"type": "string", "format": "existing-path", "words": ["bundled"]},
+        "type": "array",
+        "items": {"type": "string", "format": "existing-path", "words": ["bundled"]},
         "help": "The same as the checker's"
       }
     }

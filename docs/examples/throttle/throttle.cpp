@@ -10,7 +10,9 @@ class Throttle final : public sluice::Source {
     "summary": "Slows a source down.",
     "source": [],
     "links": {"source": {"role": "source", "help": "What to slow down"}},
-    "options": {"rate": {"type": "integer", "minimum": 1, "default": 100, "help": "Requests a second"}}
+    "options": {
+      "rate": {"type": "integer", "minimum": 1, "default": 100, "help": "Requests a second"}
+    }
   })";
 
   Throttle(sluice::Context& context, const sluice::Options& options)
