@@ -81,11 +81,6 @@ Task<Execution> Prober::execute(Request request) {
     request.mark_important();
     Result result = co_await submit(context_, executor_, std::move(request));
     Execution execution(std::move(result));
-    if (execution.status() == Status::hung) {
-      context_.judge(Verdict::inconclusive,
-                     "a probe of the machine check cannot be killed, so the kernel may have hung; "
-                     "`sluice check --json` names its call");
-    }
     if (!lost_by_accident(execution)) {
       co_return execution;
     }

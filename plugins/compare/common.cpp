@@ -4,6 +4,7 @@
 
 #include "sluice/exec.hpp"
 #include "sluice/guest/pseudo_calls.hpp"
+#include "sluice/prog/call_set.hpp"
 
 namespace sluice::compare {
 
@@ -13,16 +14,15 @@ Common::Common(const std::array<CheckReport, 2>& reports) : reports_(reports) {
   }
 }
 
-std::vector<std::string> Common::trim(prog::Program& program) const {
-  std::vector<std::string> messages;
+std::string Common::trim(prog::Program& program) const {
+  prog::Program gone(program.target());
   for (size_t i = program.size(); i-- > 0;) {
-    if (const std::string_view name = program[i].syscall->name; !enabled_.contains(name)) {
-      messages.push_back(fmt::format(
-          "{} is enabled on neither kernel; check --kernel, --module and --sandbox", name));
+    if (!enabled_.contains(program[i].syscall->name)) {
+      gone.insert(0, program[i]);
       program.remove(i);
     }
   }
-  return messages;
+  return prog::first_disabled(gone, reports_[0].disabled_calls);
 }
 
 std::string Common::hides(const prog::Program& program) const {

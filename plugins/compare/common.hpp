@@ -4,7 +4,6 @@
 #include <array>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "sluice/check_report.hpp"
 #include "sluice/prog/program.hpp"
@@ -17,8 +16,9 @@ class Common {
   explicit Common(const std::array<CheckReport, 2>& reports);
 
   uint32_t features() const { return reports_[0].exec_features & reports_[1].exec_features; }
-  // Removes the calls that neither kernel has, and returns a message for each.
-  std::vector<std::string> trim(prog::Program& program) const;
+  // Removes the calls that are enabled on neither kernel. Returns a message about one that the
+  // kernels lack; nothing if the flags alone leave them out.
+  std::string trim(prog::Program& program) const;
   // Why the program would fail alike on both, although one kernel has what it needs; or nothing.
   std::string hides(const prog::Program& program) const;
 

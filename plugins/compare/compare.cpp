@@ -20,8 +20,8 @@ namespace sluice::compare {
 namespace {
 
 constexpr size_t kSurveyLanes = 32;  // Programs in flight, for each machine.
-constexpr size_t kFewPrograms = 8;
-constexpr int kTries = 3;  // Of a run whose machine is lost to something else.
+constexpr size_t kFewPrograms = 8;   // These go straight to fresh machines.
+constexpr int kTries = 3;            // Of a run whose machine is lost to something else.
 
 using Outcomes = std::array<Outcome, 2>;
 
@@ -61,6 +61,7 @@ class Compare {
         : options(given), target(prog::load_target(given.texts("descriptions"), context.prefix())) {
       for (const std::string& path : given.texts("programs")) {
         prog::LoadedPrograms loaded = prog::load_programs(*target, path);
+        hand_picked = hand_picked && loaded.programs.size() + loaded.rejected.size() == 1;
         std::ranges::move(loaded.programs, std::back_inserter(programs));
         std::ranges::move(loaded.rejected, std::back_inserter(rejected));
       }
@@ -69,7 +70,8 @@ class Compare {
                          ": there is no program to compare; check the files and --descriptions");
       }
       if (!rejected.empty()) {
-        context.warn("left out {} programs; the first: {}", rejected.size(), rejected[0].reason);
+        context.warn("left out all or part of {} programs; the first: {}", rejected.size(),
+                     rejected[0].reason);
       }
     }
 
@@ -77,12 +79,14 @@ class Compare {
     std::shared_ptr<prog::Target> target;
     std::vector<prog::LoadedProgram> programs;
     std::vector<prog::Rejection> rejected;
+    bool hand_picked = true;  // Each is named by itself, and so each matters.
   };
 
   Compare(Context& context, Settings settings)
       : context_(context),
         settings_(std::move(settings)),
-        given_(settings_.programs.size() + settings_.rejected.size()),
+        given_(settings_.programs.size() +
+               std::ranges::count(settings_.rejected, false, &prog::Rejection::partial)),
         sides_{&context.executor("a"), &context.executor("b")},
         jobs_(context) {
     jobs_.spawn(compare());
@@ -92,20 +96,18 @@ class Compare {
     context_.summarise("differences", boost::json::serialize(summary_));
     context_.info("compared {} of {} programs: {} differences, and {} that did not repeat",
                   compared_, given_, summary_.size(), unrepeated_);
-    if (jobs_.size() > 0 || (hand_picked() ? compared_ < given_ : 2 * compared_ < given_)) {
+    if (jobs_.size() > 0 || compared_ == 0 ||
+        (settings_.hand_picked ? compared_ : 2 * compared_) < given_) {
       context_.judge(Verdict::inconclusive,
                      fmt::format("only {} of {} programs were compared", compared_, given_));
     }
   }
 
  private:
-  // Then each matters, and none needs a survey.
-  bool hand_picked() const { return given_ <= kFewPrograms; }
-
   Task<> compare() {
     co_await agree_on_environment();
     for (const prog::LoadedProgram& loaded : settings_.programs) {
-      (hand_picked() ? suspects_ : unseen_).push_back({&loaded});
+      (settings_.programs.size() > kFewPrograms ? unseen_ : suspects_).push_back({&loaded});
     }
     const size_t machines = settings_.options.integer("machines");
     co_await drain(unseen_, kSurveyLanes * machines, &Compare::survey, "to run");
@@ -127,9 +129,12 @@ class Compare {
     size_t dropped = 0;
     std::string unseen;
     for (auto& [origin, program] : settings_.programs) {
-      const std::vector<std::string> gone = common.trim(program);
-      dropped += gone.size();
-      std::string doubt = hand_picked() && !gone.empty() ? gone.front() : common.hides(program);
+      dropped += program.size();
+      const std::string lack = common.trim(program);
+      dropped -= program.size();
+      given_ -= program.empty() && lack.empty() ? 1 : 0;
+      const std::string doubt =
+          settings_.hand_picked && !lack.empty() ? lack : common.hides(program);
       if (unseen.empty() && !doubt.empty()) {
         unseen = fmt::format("{}: {}", origin, doubt);
       }

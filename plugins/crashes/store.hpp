@@ -16,7 +16,7 @@ struct Occurrence {
   std::string log;
   std::string report;
   std::string machine_info;
-  bool replayed = false;  // Such logs are all alike, so they displace only each other.
+  bool replayed = false;  // Such logs are all alike, so in a full folder they share the last place.
 };
 
 class Store {

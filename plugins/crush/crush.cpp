@@ -59,7 +59,10 @@ class Crush final : public Source {
         jobs_(context) {
     follow(leases_);
     for (const Input& input : settings_.inputs) {
-      subjects_.push_back({&input, {.file = input.path, .stall = input.stall}});
+      subjects_.push_back({&input,
+                           {.file = input.path,
+                            .stall = input.stall,
+                            .c_is_due = !input.programs.empty() && !input.executable.empty()}});
       note_what_is_missing(subjects_.back());
     }
     jobs_.spawn(start_runs());
@@ -104,7 +107,7 @@ class Crush final : public Source {
         context_.warn("{}: {}", input.path, reason);
       }
     }
-    if (!input.corpus || 2 * impaired > input.programs.size() + input.left_out) {
+    if (!input.collection || 2 * impaired > input.programs.size() + input.left_out) {
       subject.tally.missing = first;
     }
   }

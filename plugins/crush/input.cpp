@@ -94,7 +94,7 @@ void read_programs(Context& context, const prog::Target& target, std::string_vie
   for (const prog::Rejection& rejection : loaded.rejected) {
     leave_out(context, input, rejection.reason);
   }
-  input.corpus = prog::is_corpus_db(text);
+  input.collection = fs::is_directory(input.path) || prog::is_corpus_db(text);
   input.options = csource::read_options(text, input.path, &loaded.programs.front().program);
   for (prog::LoadedProgram& each : loaded.programs) {
     input.programs.push_back(std::make_shared<prog::Program>(std::move(each.program)));

@@ -16,10 +16,10 @@ struct Input {
   std::optional<csource::Options> options;  // From the comment at the top of a reproducer.
   // In place of programs; or besides a reproducer's program, as its C may try harder.
   std::string executable;
-  bool corpus = false;   // A corpus.db, which outlives kernels and descriptions.
-  bool stall = false;    // Its crash is known to be one that the kernel is slow to report.
-  size_t left_out = 0;   // Parts that cannot be run,
-  std::string omission;  // and why the first of them cannot.
+  bool collection = false;  // A corpus.db or a folder, in which some programs may be stale.
+  bool stall = false;       // Its crash is known to be one that the kernel is slow to report.
+  size_t left_out = 0;      // Parts that cannot be run,
+  std::string omission;     // and why the first of them cannot.
 };
 
 // A program, log, corpus.db, C file or static executable; a folder of programs; or a crash's

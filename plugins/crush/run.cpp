@@ -73,7 +73,11 @@ Task<> Run::repeat_executable() {
     Request request = exec_request(context, SLUICE_EXEC_BINARY, input_.executable, options);
     Task<Result> answering = answer_to(machine_.submit(std::move(request)), time + kAnswerTime);
     const Execution execution(co_await answering);
-    going = note(execution) && has_time(deadline) && !conditions_.enough();
+    refusal_.clear();
+    const bool sound = note(execution);
+    tally_.c_is_due = tally_.c_is_due && !(sound && refusal_.empty());
+    tally_.reason = refusal_.empty() ? tally_.reason : refusal_;
+    going = sound && has_time(deadline) && !conditions_.enough();
   }
 }
 

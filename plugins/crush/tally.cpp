@@ -23,7 +23,7 @@ std::string Tally::doubt() const {
                        kHangReportTime.count());
   }
   if (!missing.empty()) {
-    return "not all of it ran: " + missing;
+    return "a part of it may not work here: " + missing;
   }
   if (given_up) {
     return "its runs keep being lost: " + reason;
@@ -32,8 +32,12 @@ std::string Tally::doubt() const {
     return "no run of it was completed: " + reason;
   }
   if (runs == 0 && stall) {
-    return fmt::format("the kernel needs up to {} s to report such a crash; allow more time",
+    return fmt::format("a run ends by waiting {} s for such a crash to be reported; allow 5m",
                        kHangReportTime.count());
+  }
+  if (c_is_due && executions > 0) {
+    return reason.empty() ? "its C did not get to run; allow more time"
+                          : "its C did not run: " + reason;
   }
   return executions == 0 ? "it did not get to run; allow more time" : "";
 }

@@ -8,16 +8,13 @@ constexpr size_t kMaxWaiting = 4096;
 }  // namespace
 
 Finding finding_of(const Outcome& outcome, std::vector<Lead> leads, const Origin& origin) {
-  // Patience is dear, and has brought something only if a call blocked and then came back.
-  const Calls blocked = outcome.flagged(SLUICE_CALL_BLOCKED) | outcome.unfinished();
-  const bool waited = (blocked & ~outcome.unfinished()) != 0;
   return {.program = outcome.program()->unpack(),
           .leads = std::move(leads),
           .failed = outcome.failed(),
-          .blocked = blocked,
+          .blocked = outcome.flagged(SLUICE_CALL_BLOCKED) | outcome.unfinished(),
           .micros = outcome.micros(),
           .machine = outcome.machine(),
-          .mode = outcome.options().mode & ~(waited ? 0 : SLUICE_MODE_PATIENT),
+          .mode = outcome.options().mode,
           .origin = origin};
 }
 

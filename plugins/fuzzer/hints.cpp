@@ -16,33 +16,46 @@ Hints::Hints(Lab& lab)
       available_(!lab.config.blind() && lab.knowledge.report.has("comparisons")),
       jobs_(lab.context) {}
 
-// When every seed has had its turn, one is changed a little, for other values to be compared.
 bool Hints::start(Priority::Lane lane) {
-  Knowledge& knowledge = lab_.knowledge;
-  const SeedPool& seeds = knowledge.seeds.pool();
-  if (!available_ || seeds.empty()) {
+  if (!available_ || lab_.knowledge.seeds.pool().empty()) {
     return false;
   }
-  Seed seed;
-  const bool first_turn = !lab_.awaiting_hints.empty();
-  if (!first_turn) {
-    seed = seeds.draw(lab_.random);
-    const mutation::Aim aim{.call = pick_call(lab_.random, seed.credited)};
-    const auto changed =
-        knowledge.mutator.mutate(lab_.random, seed.program, mutation::Operator::argument, aim);
-    seed.credited = changed ? only(changed->call) : seed.credited;
-  } else {
-    seed = seeds.get(lab_.awaiting_hints.back());
-    lab_.awaiting_hints.pop_back();
-  }
-  if (knowledge.ledger.resting(syscalls_of(seed.program)) != 0) {
-    if (first_turn) {
-      lab_.awaiting_hints.push_front(seed.id);
-    }
+  std::optional<Seed> awaiting = next_awaiting();
+  Seed seed = awaiting ? std::move(*awaiting) : changed_seed();
+  if (rests(seed)) {
     return false;
   }
   jobs_.spawn(follow_hints(std::move(lane), std::move(seed)));
   return true;
+}
+
+bool Hints::rests(const Seed& seed) const {
+  return lab_.knowledge.ledger.resting(syscalls_of(seed.program)) != 0;
+}
+
+// One with a resting call keeps its turn for later.
+std::optional<Seed> Hints::next_awaiting() {
+  if (lab_.awaiting_hints.empty()) {
+    return std::nullopt;
+  }
+  Seed seed = lab_.knowledge.seeds.pool().get(lab_.awaiting_hints.back());
+  lab_.awaiting_hints.pop_back();
+  if (rests(seed)) {
+    lab_.awaiting_hints.push_front(seed.id);
+    return std::nullopt;
+  }
+  return seed;
+}
+
+// When every seed has had its turn, one is changed a little, for other values to be compared.
+Seed Hints::changed_seed() {
+  Knowledge& knowledge = lab_.knowledge;
+  Seed seed = knowledge.seeds.pool().draw(lab_.random);
+  const mutation::Aim aim{.call = pick_call(lab_.random, seed.credited)};
+  const auto changed =
+      knowledge.mutator.mutate(lab_.random, seed.program, mutation::Operator::argument, aim);
+  seed.credited = changed ? only(changed->call) : seed.credited;
+  return seed;
 }
 
 Task<> Hints::follow_hints(Priority::Lane lane, Seed seed) {

@@ -13,6 +13,9 @@ class Hints final : public JobSource {
 
  private:
   bool start(Priority::Lane lane) override;
+  bool rests(const Seed& seed) const;
+  std::optional<Seed> next_awaiting();
+  Seed changed_seed();
   Task<> follow_hints(Priority::Lane lane, Seed seed);
   void try_hints(Executor& lane, const Seed& seed, size_t call,
                  std::span<const mutation::Hint> hints);

@@ -117,6 +117,9 @@ bool Lab::examine(const Outcome& outcome, const Origin& origin) {
   }
   Finding finding = finding_of(outcome, std::move(leads), origin);
   finding.program = plain(std::move(finding.program));
+  // Patience is dear, and has brought something only if a call blocked and then came back.
+  const bool waited = (finding.blocked & ~outcome.unfinished()) != 0;
+  finding.mode &= ~(waited ? 0 : SLUICE_MODE_PATIENT);
   findings.push(std::move(finding), scheduler.usual_micros());
   return true;
 }

@@ -9,9 +9,11 @@ Seeding::Seeding(const Config& config, const Knowledge& knowledge) {
   const auto take = [&](prog::LoadedProgram loaded) { add(std::move(loaded), knowledge.ledger); };
   for (const std::string& path : config.seeds) {
     for (prog::Rejection& rejection : prog::load_programs(*knowledge.target, path, take)) {
-      seeds_.push_back({.origin = std::move(rejection.origin),
-                        .reason = "it could not be read",
-                        .detail = std::move(rejection.reason)});
+      if (!rejection.partial) {
+        seeds_.push_back({.origin = std::move(rejection.origin),
+                          .reason = "it could not be read",
+                          .detail = std::move(rejection.reason)});
+      }
     }
   }
 }

@@ -58,6 +58,8 @@ class Command final : public Source {
       context_.summarise("reproducer", to_json(found));
       context_.print(fmt::format("Reproduced: {}\n\n{}\nIn {}: {}.\n", found.title, found.program,
                                  found.dir, found.reliability()));
+    } else if (!found.missing.empty()) {
+      context_.judge(Verdict::inconclusive, "a call of it may not work here: " + found.missing);
     } else if (found.doubt.empty()) {
       context_.print(
           "Not reproduced. A race may need --cpus 2; also check that --kernel, --module and "

@@ -1,7 +1,5 @@
 #include "folder.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -30,9 +28,8 @@ void read_log(const prog::Target& target, const fs::path& path, Evidence& eviden
   evidence.log = read_text_file(path, kMaxLogSize);
   const std::vector<uint64_t> named = programs_named_in(after(evidence.log, " Comm: "));
   for (prog::LogEntry& entry : prog::parse_log(target, evidence.log)) {
-    if (!entry.unknown.empty() && evidence.missing.empty()) {
-      evidence.missing = fmt::format("unknown call {}; give the --descriptions that have it",
-                                     entry.unknown.front());
+    if (evidence.missing.empty()) {
+      evidence.missing = entry.unknown;
     }
     if (entry.program.empty()) {
       continue;

@@ -234,13 +234,12 @@ Findings Reproduction::findings() const {
   if (trail_.proven() && trail_.proven()->programs.size() <= kMostPrograms) {
     found.program = to_text(*trail_.proven());
   }
-  if (found.program.empty() && !evidence_.missing.empty()) {
-    found.doubt = "not all of the log ran: " + evidence_.missing;
-  } else if (found.program.empty() && !bench_.obstacle().empty()) {
+  if (found.program.empty() && !bench_.obstacle().empty()) {
     found.doubt = "a trial could not be completed: " + bench_.obstacle();
   } else if (out_of_time_ || !ended_) {
     found.doubt = "time ran out";
   }
+  found.missing = found.program.empty() ? evidence_.missing : "";
   return found;
 }
 

@@ -32,7 +32,8 @@ struct Findings {
   std::string program;  // Empty if it was not reproduced.
   Score program_score;
   Score c_score;
-  std::string doubt;  // Why the attempt did not come to its end.
+  std::string doubt;    // Why the attempt did not come to its end.
+  std::string missing;  // If it was not reproduced: see Evidence.
 
   // How often each reproducer hit, in a line.
   std::string reliability() const;

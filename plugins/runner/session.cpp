@@ -85,6 +85,15 @@ Duration Session::scaled(Duration time) const {
   return std::chrono::duration_cast<Duration>(time * std::min(1 + (slowdown - 1) / 20, 3.0));
 }
 
+bool Session::suspect() const {
+  const Duration silence = around_.settings.silence;
+  if (around_.context.now() < report_due_ &&
+      (!holds_back_ || (!idle() && oldest_waiting_for_ > silence / 24))) {
+    return true;
+  }
+  return !idle() && silent_for_ > silence / 4;
+}
+
 void Session::send(Request request) {
   const uint32_t kind = wire_kind(request);
   if (request.kind() == SLUICE_EXEC_INFO) {
@@ -197,6 +206,8 @@ void Session::answer(Reply reply) {
   if (reply.status == SLUICE_WIRE_HUNG) {
     result.status = Status::hung;
     hangs_ += sluice_wire_hang_weight(&sent.exec().options);
+    holds_back_ = sluice_wire_is_fuzzing(&sent.exec().options);
+    report_due_ = around_.context.now() + 1ms * int{SLUICE_WIRE_HANG_WAIT_MS};
     history_.pin(sent.entry());
     around_.context.info(
         "machine {}: a program has outlived SIGKILL; if it stays stuck, the kernel reports a hang",

@@ -42,7 +42,8 @@ class Session {
   bool awaits_hang_report() const { return hangs_ > 1 && !idle() && refusal_.empty(); }
   bool has_answered() const { return answered_ > 0; }
   Duration silent_for() const { return silent_for_; }
-  Duration waiting_for() const { return oldest_waiting_for_; }
+  // Whether its kernel may have hung, and not had the time to say so.
+  bool suspect() const;
   // Why the agent refused its last program, unless it has carried out a request since.
   const std::string& refusal() const { return refusal_; }
   Duration refusing_for() const { return refusing_for_; }
@@ -110,7 +111,9 @@ class Session {
   uint64_t started_ = 0;
   size_t lengthy_ = 0;  // Nothing is queued behind these: another machine may be free sooner.
   size_t depth_;
-  size_t hangs_ = 0;  // By their weights.
+  size_t hangs_ = 0;         // By their weights.
+  Duration report_due_{};    // Of the last one.
+  bool holds_back_ = false;  // Whether that one makes the agent wait while it stays stuck.
 
   uint64_t answered_ = 0;
   uint64_t answered_at_tick_ = 0;

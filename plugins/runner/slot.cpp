@@ -192,12 +192,7 @@ bool Slot::at_rest() const {
 }
 
 bool Slot::suspect() const {
-  if (!machine_ || !machine_->greeted() || !machine_->healthy() || machine_->session().idle()) {
-    return false;
-  }
-  const Session& session = machine_->session();
-  return session.silent_for() > around_.settings.silence / 4 ||
-         (session.awaits_hang_report() && session.waiting_for() > around_.settings.silence / 24);
+  return machine_ && machine_->greeted() && machine_->healthy() && machine_->session().suspect();
 }
 
 void Slot::file_unfinished() {

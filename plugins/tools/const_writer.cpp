@@ -61,7 +61,8 @@ std::string const_file_text(std::string_view before, const Extraction& extractio
   ConstLines lines = earlier;
   std::vector<std::string> architectures = lines["arches"];
   lines.erase("arches");
-  if (std::ranges::find(architectures, kTarget) == architectures.end()) {
+  const bool had_target = std::ranges::find(architectures, kTarget) != architectures.end();
+  if (!had_target) {
     architectures.emplace_back(kTarget);
   }
   const bool shared = architectures.size() > 1;
@@ -70,7 +71,7 @@ std::string const_file_text(std::string_view before, const Extraction& extractio
   }
   for (const auto& [name, value] : extraction.values) {
     const std::string text = value ? std::to_string(*value) : "???";
-    if (!value && !extraction.absent_headers.empty() && earlier.contains(name)) {
+    if (!value && !extraction.absent_headers.empty() && had_target && earlier.contains(name)) {
       lines[name] = earlier.at(name);
     } else if (shared) {
       set_target_value(lines[name], text);

@@ -63,14 +63,9 @@ InitFamily::InitFamily(const Settings& settings, Accelerator accelerator, const 
 std::unique_ptr<Machine> InitFamily::start(const Boot& boot) {
   for (;;) {
     std::unique_lock turn = boot.cancellation.lock(turn_);
-    if (use_snapshots_ && Clock::now() >= next_save_) {
-      if (!snapshot_) {
-        return boot_and_save(boot);
-      }
-      if (snapshot_->worth_replacing(time(nullptr))) {
-        postpone_saving();
-        return boot_and_save(boot);
-      }
+    if (use_snapshots_ && Clock::now() >= next_save_ &&
+        (!snapshot_ || snapshot_->worth_replacing(time(nullptr)))) {
+      return boot_and_save(boot);
     }
     const std::shared_ptr<const Snapshot> snapshot = snapshot_;
     turn.unlock();
@@ -100,6 +95,9 @@ std::unique_ptr<InitGuest> InitFamily::boot_afresh(const Boot& boot) const {
 
 std::unique_ptr<InitGuest> InitFamily::boot_and_save(const Boot& boot) {
   auto guest = boot_afresh(boot);
+  // What spoils a save may pass, as a busy spell does, or last.
+  next_save_ = Clock::now() + pause_;
+  pause_ = std::min<Clock::duration>(2 * pause_, std::chrono::hours(24));
   try {
     snapshot_ = std::make_shared<Snapshot>(guest->save(cache_.draft()));
     publisher_ = std::jthread([this, snapshot = snapshot_] { cache_.publish(*snapshot, name_); });
@@ -111,16 +109,9 @@ std::unique_ptr<InitGuest> InitFamily::boot_and_save(const Boot& boot) {
     }
     context_.warn("cannot save the booted guest ({}); restarts are slower until a later try works",
                   error.what());
-    postpone_saving();
   }
   guest->resume();
   return guest;
-}
-
-// What spoils a save may pass, as a busy spell does, or last.
-void InitFamily::postpone_saving() {
-  next_save_ = Clock::now() + pause_;
-  pause_ *= 2;
 }
 
 void InitFamily::discard(const std::shared_ptr<const Snapshot>& snapshot, const Boot& boot) {
@@ -129,6 +120,7 @@ void InitFamily::discard(const std::shared_ptr<const Snapshot>& snapshot, const 
     publisher_ = {};
     cache_.remove(name_);
     snapshot_.reset();
+    next_save_ = {};
   }
 }
 

@@ -21,7 +21,6 @@ class InitFamily {
  private:
   std::unique_ptr<InitGuest> boot_afresh(const Boot& boot) const;
   std::unique_ptr<InitGuest> boot_and_save(const Boot& boot);
-  void postpone_saving();
   void discard(const std::shared_ptr<const Snapshot>& snapshot, const Boot& boot);
 
   const Settings& settings_;

@@ -30,22 +30,26 @@ void require_match(const Target& target, std::string_view flag, const std::strin
                   hint.empty() ? "; give a name, a base name or a prefix and *" : hint));
 }
 
+constexpr std::string_view kMarked = "marked as ";
+constexpr std::string_view kDisabledByFlag = "disabled by --disable ";
+constexpr std::string_view kNotNamed = "not named by --enable";
+
 // Why the flags leave a call out, or nothing.
 std::string exclusion(const Syscall& call, std::span<const std::string> enable,
                       std::span<const std::string> disable) {
   const auto is_match = [&](const std::string& pattern) { return matches(pattern, call.name); };
   if (call.attributes.disabled) {
-    return "marked as disabled in the descriptions";
+    return fmt::format("{}disabled in the descriptions", kMarked);
   }
   if (const auto pattern = std::ranges::find_if(disable, is_match); pattern != disable.end()) {
-    return "disabled by --disable " + *pattern;
+    return std::string(kDisabledByFlag) + *pattern;
   }
   if (!enable.empty() && std::ranges::none_of(enable, is_match)) {
-    return "not named by --enable";
+    return std::string(kNotNamed);
   }
   if ((call.attributes.automatic || call.attributes.snapshot) &&
       std::ranges::find(enable, call.name) == enable.end()) {
-    return fmt::format("marked as {} in the descriptions; --enable it by its exact name",
+    return fmt::format("{}{} in the descriptions; --enable it by its exact name", kMarked,
                        call.attributes.automatic ? "automatic" : "snapshot");
   }
   return {};
@@ -103,6 +107,10 @@ CallSelection select_calls(const Target& target, std::span<const std::string> en
   return selection;
 }
 
+bool is_unselected(std::string_view reason) {
+  return reason.starts_with(kMarked) || reason.starts_with(kDisabledByFlag) || reason == kNotNamed;
+}
+
 std::vector<DisabledCall> disable_unreachable(const Target& target, CallSet& enabled) {
   std::vector<bool> available(target.resources().size());
   const auto is_available = [&](const Resource* resource) { return available[resource->id]; };
@@ -144,7 +152,7 @@ std::string first_disabled(const Program& program,
                            const std::map<std::string, std::string>& reasons) {
   for (size_t call = 0; call < program.size(); ++call) {
     const auto found = reasons.find(std::string(program[call].syscall->name));
-    if (found != reasons.end()) {
+    if (found != reasons.end() && !is_unselected(found->second)) {
       return fmt::format("{} is not enabled here ({}); check --kernel, --module and --sandbox",
                          found->first, found->second);
     }

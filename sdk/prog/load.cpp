@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "expansion.hpp"
 #include "lexical.hpp"
@@ -104,18 +103,13 @@ class ProgramLoader {
     size_t line = 1;
     size_t counted = 0;
     bool any = false;
-    std::set<std::string> unknown;
     each_log_entry(target_, log, [&](LogEntry entry) {
       line += std::ranges::count(log.substr(counted, entry.start - counted), '\n');
       counted = entry.start;
       any = true;
       const std::string origin = fmt::format("{}:{}", path, line);
-      for (const std::string& name : entry.unknown) {
-        if (unknown.insert(name).second) {
-          rejected_.push_back(
-              {origin, fmt::format("{}: unknown call {}; give the --descriptions that have it",
-                                   origin, name)});
-        }
+      if (!entry.unknown.empty()) {
+        rejected_.push_back({origin, origin + ": " + entry.unknown, !entry.program.empty()});
       }
       if (!entry.program.empty()) {
         add(path, origin, std::move(entry.program));

@@ -17,11 +17,14 @@ TEST(Compare, IsInconclusiveWhenAProgramCannotBeComparedWhole) {
       "compare": {"settle": "1ms"}
     }
   })");
-  const auto compare = [&] {
-    return run_sluice({"run", pipeline, folder / "programs", "--disable", "lseek", "--descriptions",
-                       source_dir() / "tests/fuzzer/descriptions"},
-                      folder.path());
+  const auto compare = [&](std::vector<std::string> arguments = {"programs"}) {
+    arguments.insert(arguments.begin(),
+                     {"run", pipeline, "--disable", "getuid", "--descriptions",
+                      source_dir() / "tests/fuzzer/descriptions", "--descriptions", "more"});
+    return run_sluice(arguments, folder.path());
   };
+  folder.write("more/ids.txt", "resource uid[int32]\ngetuid() uid\nsetuid(id uid)\n");
+  folder.write("more/ids.txt.const", "arches = amd64\n__NR_getuid = 102\n__NR_setuid = 105\n");
   folder.write("programs/both", "getpid()\n");
   const Finished alike = compare();
   EXPECT_EQ(alike.exit_code, 0) << alike;
@@ -31,9 +34,14 @@ TEST(Compare, IsInconclusiveWhenAProgramCannotBeComparedWhole) {
   EXPECT_EQ(unlike.exit_code, 3) << unlike;
   EXPECT_THAT(unlike.err, ::testing::HasSubstr("it runs on A only"));
 
-  for (const char* partial : {"getpid()\nlseek()\n", "unknown()\n"}) {
-    folder.write("programs/one", partial);
-    EXPECT_EQ(compare().exit_code, 3) << partial;
+  const std::pair<const char*, int> named[] = {{"getpid()\nsetuid(0x0)\n", 3},
+                                               {"unknown()\n", 3},
+                                               {"getpid()\ngetuid()\n", 0},
+                                               {"getuid()\n", 0}};
+  for (const auto& [program, exit_code] : named) {
+    folder.write("programs/one", program);
+    EXPECT_EQ(compare({"programs/both", "programs/one"}).exit_code, exit_code) << program;
+    EXPECT_EQ(compare().exit_code, 0) << program;
   }
 }
 

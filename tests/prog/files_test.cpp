@@ -66,13 +66,18 @@ TEST(Log, LinesMayEndInCarriageReturns) {
   EXPECT_EQ(to_text(entries[0].program), "r0 = socket(0x1)\nclose(r0)\n");
 }
 
-TEST(Loading, NamesEachUnknownCallOfALogOnce) {
+TEST(Loading, NamesTheUnknownCallsOfALog) {
   const auto target = compile(sample("sample.txt"));
-  const std::string entry = "executing program 0:\nr0 = open$gone(0x1)\nWARN_ON(x)\nclose(r0)\n\n";
-  const LoadedPrograms loaded = programs_in(*target, "log", entry + entry + "printk(text)\n");
-  EXPECT_EQ(loaded.programs.size(), 2);
-  ASSERT_EQ(loaded.rejected.size(), 1);
+  const LoadedPrograms loaded = programs_in(*target, "log",
+                                            "executing program 0:\nr0 = open$gone(0x1)\nclose(r0)\n"
+                                            "executing program 0:\nclose$lost(0x1)\n"
+                                            "executing program 0:\nWARN_ON(x)\n\nprintk(text)\n");
+  EXPECT_EQ(loaded.programs.size(), 1);
+  ASSERT_EQ(loaded.rejected.size(), 2);
   EXPECT_THAT(loaded.rejected[0].reason, ::testing::StartsWith("log:1: unknown call open$gone;"));
+  EXPECT_TRUE(loaded.rejected[0].partial);
+  EXPECT_THAT(loaded.rejected[1].reason, ::testing::HasSubstr("its constant ABSENT is missing"));
+  EXPECT_FALSE(loaded.rejected[1].partial);
 }
 
 TEST(Loading, AFolderOfAnythingSaysWhatItRejected) {

@@ -185,6 +185,7 @@ TEST_F(Simulated, AResumedCampaignSpendsNoSecondAttemptOnACrashThatStaysAway) {
   folder.write(crash + "/log0", log_with({}));
   folder.write(crash + "/repro.stats", "status: not reproduced\nattempts: 1\n");
   sluice("fuzz", "", {"--executions", "200", "--set", "vm.rate=200"});
+  EXPECT_EQ(finished.exit_code, 0);
   EXPECT_THAT(finished.err, Not(HasSubstr("reproducing")));
 }
 
@@ -259,10 +260,10 @@ TEST_F(Simulated, RetestNeverPassesARunThatSaysNothing) {
 }
 
 TEST_F(Simulated, NothingPassesWhenOneCallIsDisabledOrUnknown) {
-  folder.write("calls/other.txt", "getuid()\n");
-  folder.write("calls/other.txt.const", "arches = amd64\n__NR_getuid = 102\n");
-  const std::pair<std::string, const char*> cases[] = {{"getuid()\n", "getuid is not enabled"},
-                                                       {"gone(0x1)\n", "unknown call gone"}};
+  folder.write("calls/other.txt", "resource uid[int32]\ngetuid() uid\nsetuid(id uid)\n");
+  folder.write("calls/other.txt.const", "arches = amd64\n__NR_getuid = 102\n__NR_setuid = 105\n");
+  const std::pair<std::string, const char*> cases[] = {
+      {"getuid()\nsetuid(0x0)\n", "setuid is not enabled"}, {"gone(0x1)\n", "unknown call gone"}};
   for (const auto& [call, message] : cases) {
     folder.write("log", log_with({{7, call + marks({"calm"})}}));
     sluice("retest", "",
@@ -272,16 +273,22 @@ TEST_F(Simulated, NothingPassesWhenOneCallIsDisabledOrUnknown) {
     sluice("repro", "", {"log", "--disable", "getuid", "--deadline", "50ms"});
     EXPECT_THAT(std::string(summary.at("error").as_string()), HasSubstr(message));
   }
+  folder.write("many/calm", marks({"calm"}) + "getuid()\n");
+  folder.write("many/README", "Known bugs.\n");
+  sluice("retest", "",
+         {"many", "--disable", "getuid", "--executions", "1", "--set", "workload.linger=0s"});
+  EXPECT_EQ(finished.exit_code, 0);
 }
 
 TEST_F(Simulated, RetestWaitsForAStallThatOutlivesItsProgram) {
   folder.write(crash + "/description", "INFO: task hung in worker\n");
   folder.write(crash + "/repro.prog", marks({"BOOM"}));
-  const std::vector<std::string> flags{crash,   "--run-time",        "10ms", "--duration", "1s",
-                                       "--set", "workload.linger=0s"};
-  sluice("retest", "", flags);
+  sluice("retest", "",
+         {crash, "--run-time", "10ms", "--duration", "3s", "--set", "workload.linger=0s"});
   EXPECT_EQ(finished.exit_code, 3);
-  sluice("retest", R"({"what": "crash", "when": ["BOOM"], "delay": "300ms"})", flags);
+  EXPECT_THAT(finished.err, HasSubstr("for such a crash to be reported"));
+  sluice("retest", R"({"what": "crash", "when": ["BOOM"], "delay": "300ms"})",
+         {crash, "--run-time", "10ms", "--runs", "1", "--set", "workload.linger=0s"});
   EXPECT_EQ(finished.exit_code, 1);
 }
 
@@ -291,6 +298,10 @@ TEST_F(Simulated, RetestOfACrashRunsItsCToo) {
   sluice("retest", R"({"what": "crash", "when": ["ELF"]})",
          {crash, "--runs", "1", "--run-time", "10ms"});
   EXPECT_EQ(finished.exit_code, 1);
+  sluice("retest", R"({"what": "refusal", "when": ["ELF"]})",
+         {crash, "--runs", "1", "--run-time", "10ms", "--set", "workload.linger=0s"});
+  EXPECT_EQ(finished.exit_code, 3);
+  EXPECT_THAT(finished.err, HasSubstr("its C did not run"));
 }
 
 TEST_F(Simulated, RetestRunsAReproducerWithProcsAsCToo) {

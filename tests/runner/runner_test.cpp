@@ -130,9 +130,11 @@ TEST_F(Runner, DoesNotPassARunThatEndsInLongSilence) {
 }
 
 TEST_F(Runner, DoesNotPassARunThatEndsWhileAHangIsYetToBeReported) {
-  run_with({"runner.silence=5s", R"(vm.faults=[{"what": "unkillable", "after": 5, "times": 2},
-                                               {"what": "lost_result", "after": 7}])"},
-           R"({"duration": "1500ms"})");
+  run_with({R"(vm.faults=[{"what": "unkillable", "after": 5, "times": 1}])"});
+  EXPECT_EQ(finished.exit_code, 0);  // These programs are a fuzzer's, and the agent went on.
+  run_with({"runner.silence=8s", R"(vm.faults=[{"what": "unkillable", "after": 5, "times": 1},
+                                               {"what": "lost_result", "after": 6}])"},
+           R"({"duration": "4s"})");
   EXPECT_EQ(finished.exit_code, 3);
   EXPECT_THAT(finished.err, HasSubstr("may have hung"));
 }

@@ -11,7 +11,7 @@
 #define SLUICE_CRASH_FILE "crash.file/1"
 // Payload: a saved log. Result: a Crash that is not filed; without a title if there is no report.
 #define SLUICE_CRASH_READ "crash.read/1"
-// Payload: a CrashCursor. Result: the first Crash filed after it, whenever that happens.
+// Payload: a CrashCursor. Result: the first Crash that it asks for, whenever that is filed.
 #define SLUICE_CRASH_NEXT "crash.next/1"
 // Payload: a CrashQuery. Result: an array of StoredCrash, earlier runs included, latest first.
 #define SLUICE_CRASH_LIST "crash.list/1"

@@ -29,19 +29,7 @@ const Syscall& find_syscall(const Target& target, const Line& line, std::string_
   if (syscall != nullptr) {
     line.fail(name, fmt::format("the descriptions mark {} as disabled; remove this call", name));
   }
-  const auto dropped = std::ranges::find(target.dropped_calls(), name, &DroppedCall::name);
-  if (dropped != target.dropped_calls().end()) {
-    line.fail(name, fmt::format("unknown call {}: its constant {} is missing; extract it", name,
-                                dropped->constant));
-  }
-  // The search is too slow for each stale program of a large corpus.
-  std::vector<std::string> names;
-  for (const Syscall& each : line.strict() ? target.calls() : std::span<Syscall>()) {
-    names.emplace_back(each.name);
-  }
-  const std::string hint = did_you_mean(name, names);
-  line.fail(name, fmt::format("unknown call {}{}", excerpt(name),
-                              hint.empty() ? "; give the --descriptions that have it" : hint));
+  line.fail(name, why_unknown(target, name, line.strict()));
 }
 
 void read_property(Line& line, const ArgumentParser& arguments, CallProperties& out) {
@@ -76,6 +64,21 @@ void complete_call(Call& call, const ArgumentParser& arguments, std::string_view
 }
 
 }  // namespace
+
+std::string why_unknown(const Target& target, std::string_view name, bool suggest) {
+  const auto dropped = std::ranges::find(target.dropped_calls(), name, &DroppedCall::name);
+  if (dropped != target.dropped_calls().end()) {
+    return fmt::format("unknown call {}: its constant {} is missing; extract it", name,
+                       dropped->constant);
+  }
+  std::vector<std::string> names;
+  for (const Syscall& each : suggest ? target.calls() : std::span<Syscall>()) {
+    names.emplace_back(each.name);
+  }
+  const std::string hint = did_you_mean(name, names);
+  return fmt::format("unknown call {}{}", excerpt(name),
+                     hint.empty() ? "; give the --descriptions that have it" : hint);
+}
 
 std::string_view called_name(Line line) {
   const std::string_view name = read_head(line).name;

@@ -5,6 +5,9 @@
 
 namespace sluice::prog {
 
+// A message with the remedy. To `suggest` a name is too slow for each stale program of a corpus.
+std::string why_unknown(const Target& target, std::string_view name, bool suggest);
+
 // The name, if the line starts as a call does; or nothing.
 std::string_view called_name(Line line);
 

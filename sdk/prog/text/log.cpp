@@ -38,15 +38,15 @@ LogEntry read_log_entry(const Target& target, std::string_view log, size_t start
   std::string_view text = without_bom(log.substr(start, end - start));
   const std::string_view header = text.substr(0, text.find_first_of(kLineEnds));
   ProgramParser parser(target);
-  std::vector<std::string> unknown;
+  std::string unknown;
   for (bool in_program = header.find(kLogMarker) != std::string_view::npos; !text.empty();) {
     const std::string_view content = take_line(text);
     Line line(content, "log", 0, Strictness::lenient);
     in_program = in_program && !trim(content).empty();
     if (const std::string_view name = called_name(line); target.call(name) != nullptr) {
       add_if_whole(parser, line);
-    } else if (in_program && looks_like_call(name, content)) {
-      unknown.push_back(excerpt(name));
+    } else if (in_program && unknown.empty() && looks_like_call(name, content)) {
+      unknown = why_unknown(target, name, false);
     }
   }
   LogEntry entry{.program = std::move(parser).finish(),

@@ -33,12 +33,15 @@ struct CallSelection {
 CallSelection select_calls(const Target& target, std::span<const std::string> enable,
                            std::span<const std::string> disable);
 
+// Whether select_calls() gave this reason. It then says nothing about the kernel.
+bool is_unselected(std::string_view reason);
+
 // Takes out the calls that need a resource which the others cannot produce, and returns them. The
 // reason names the resource and the calls that produce it.
 std::vector<DisabledCall> disable_unreachable(const Target& target, CallSet& enabled);
 
-// For the first call of the program that has one of the `reasons`, by name, a message with the
-// remedy; or nothing.
+// For the first call of the program that a machine check disabled, a message with the remedy; or
+// nothing. `reasons` are the check's, by name.
 std::string first_disabled(const Program& program,
                            const std::map<std::string, std::string>& reasons);
 

@@ -17,12 +17,13 @@ struct LoadedProgram {
 
 struct Rejection {
   std::string origin;
-  std::string reason;  // A whole message, which names the origin too.
+  std::string reason;    // A whole message, which names the origin too.
+  bool partial = false;  // Of a log: only some calls are left out, and the program is loaded.
 };
 
 struct LoadedPrograms {
   std::vector<LoadedProgram> programs;  // None is empty or too large to run.
-  std::vector<Rejection> rejected;  // Also a corpus.db's damaged end, and a log's unknown calls.
+  std::vector<Rejection> rejected;      // The damaged end of a corpus.db is one too.
 };
 
 // Parses leniently. Throws UsageError only if `path` itself cannot be read, or is past a limit.

@@ -38,7 +38,7 @@ struct LogEntry {
   int id = -1;       // M of "(id=M)".
   size_t start = 0;  // Its bytes in the log.
   size_t end = 0;
-  std::vector<std::string> unknown;  // Calls that are left out, as the descriptions lack them.
+  std::string unknown;  // If calls are left out, as the descriptions lack them: about the first.
 };
 
 bool is_log(std::string_view text);
