@@ -203,6 +203,11 @@ constexpr Format kFormats[] = {
      .title = "INFO: task hung in $f",
      .blame = Blame::waiter,
      .failure = kHang},
+    // The agent prints this one.
+    {.header = R"(INFO: task .* can't die for more than \d+ seconds)",
+     .title = "INFO: task can't die in $f",
+     .blame = Blame::dispatched,
+     .failure = kHang},
     {.header = "(?:rcu: )?INFO: rcu_\\w+ (?:self-)?detected (?:expedited )?stall",
      .title = "INFO: rcu detected stall in $f",
      .lead = kPc,

@@ -37,6 +37,11 @@ std::vector<Request> requests_for(Context& context, const Candidate& candidate) 
 
 }  // namespace
 
+bool Bench::seeks_hung_task() const {
+  return title_.find("task hung") != std::string::npos ||
+         title_.find("can't die") != std::string::npos;
+}
+
 bool Bench::seeks_stall() const { return is_stall(title_); }
 
 Task<Outcome> Bench::run(Candidate candidate, Rigour rigour) {

@@ -39,7 +39,7 @@ class Bench {
   // Why a trial had to be given up, which leaves a search incomplete; or nothing.
   const std::string& obstacle() const { return obstacle_; }
   void set_deadline(Duration deadline) { deadline_ = deadline; }
-  bool seeks_hung_task() const { return title_.find("task hung") != std::string::npos; }
+  bool seeks_hung_task() const;
   bool seeks_stall() const;
 
   // Several may run at once. A trial that its machine spoils is done again.

@@ -230,6 +230,7 @@ void Session::tick() {
   if (!trouble_ && guest_) {
     refusing_for_ += !refusal_.empty() && answered_ != answered_at_tick_ ? kTick : Duration();
     adapt_depth();
+    check_pace();
     check_oldest(2 * limit + (awaits_hang_report() ? 1ms * int{SLUICE_WIRE_HANG_WAIT_MS} : 0ms));
   }
 }
@@ -257,6 +258,21 @@ void Session::adapt_depth() {
   const size_t most =
       std::min<size_t>(kDepthPerCpu * guest_->info.cpus, SLUICE_WIRE_MAX_UNANSWERED);
   depth_ = std::clamp(static_cast<size_t>(rate_ * kQueuedSeconds), kMinDepth, most);
+}
+
+void Session::check_pace() {
+  constexpr uint64_t kWornFactor = 10;
+  const bool working = !idle() && !occupied();
+  lap_ += kTick;
+  if (working && lap_ < around_.settings.silence / 2) {
+    return;
+  }
+  const uint64_t answers = answered_ - std::exchange(answered_before_lap_, answered_);
+  lap_ = {};
+  if (working) {
+    best_lap_ = std::max(best_lap_, answers);
+    worn_ = kWornFactor * answers < best_lap_;
+  }
 }
 
 void Session::check_oldest(Duration limit) {

@@ -40,6 +40,8 @@ class Session {
   bool occupied() const { return lengthy_ > 0; }
   // Whether the agent may be holding requests back, until the kernel has reported its stuck tasks.
   bool awaits_hang_report() const { return hangs_ > 1 && !idle() && refusal_.empty(); }
+  // Whether, busy all the while, it has lately done a small part of what it once did.
+  bool worn() const { return worn_; }
   bool has_answered() const { return answered_ > 0; }
   Duration silent_for() const { return silent_for_; }
   // Whether its kernel may have hung, and not had the time to say so.
@@ -92,6 +94,7 @@ class Session {
   void count(const sluice_exec_result& result, uint32_t kind);
   void tick();
   void adapt_depth();
+  void check_pace();
   void check_hearing(Duration limit);
   void check_oldest(Duration limit);
   void fail(Trouble::Symptom symptom, std::string detail);
@@ -118,6 +121,10 @@ class Session {
   uint64_t answered_ = 0;
   uint64_t answered_at_tick_ = 0;
   double rate_ = 0;
+  Duration lap_{};  // A stretch of unbroken work,
+  uint64_t answered_before_lap_ = 0;
+  uint64_t best_lap_ = 0;  // and the most answers that one has had.
+  bool worn_ = false;
   std::string refusal_;
   // Counted in ticks, so that a host that was stopped or swamped does not blame its guests.
   Duration silent_for_{};

@@ -163,6 +163,12 @@ void Slot::renew_if_due() {
     last_failure_ = "the guest refuses every program: " + machine_->session().refusal();
     around_.context.warn("machine {} is rebooted, as {}", index_, last_failure_);
     recall();
+  } else if (machine_->session().worn()) {
+    around_.context.info(
+        "machine {} has slowed to under a tenth of its pace; it is rebooted once it has finished "
+        "what it holds",
+        index_);
+    recall();
   } else if (time_in_state() > around_.settings.lifetime) {
     recall();
   }

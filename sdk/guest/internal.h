@@ -19,8 +19,6 @@ struct setting {
 /* basics.c */
 extern unsigned guest_number;
 const char* guest_reason(const char* format, ...) __attribute__((format(printf, 1, 2)));
-bool guest_write_text(const char* path, const char* format, ...)
-    __attribute__((format(printf, 2, 3)));
 void guest_apply(const struct setting* settings, size_t count);
 bool guest_exists(const char* path);
 bool guest_move_fd(int fd, int target);

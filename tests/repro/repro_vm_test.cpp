@@ -44,5 +44,26 @@ TEST(RealGuests, ALogBecomesReproducersThatCrashOnlyTheBuggyModule) {
   EXPECT_EQ(fixed.exit_code, 0) << fixed;
 }
 
+TEST(RealGuests, ALivelockThatTheKernelDoesNotSeeIsReported) {
+  const TempDir folder;
+  const auto descriptions = folder.write(
+      "spin.txt", "ioctl$spin(fd fd_planted_disk, cmd const[0x7094], password ptr[in, string])\n");
+  folder.write("spin.txt.const", "arches = amd64\n__NR_ioctl = 16\n");
+  const auto program = folder.write("spin.syz",
+                                    "r0 = openat$planted_disk(AUTO, &AUTO, AUTO, AUTO)\n"
+                                    "ioctl$spin(r0, AUTO, &AUTO='round and round\\x00')\n");
+  const Finished sluice = run_sluice(
+      with_planted({"retest", program, "--descriptions", descriptions, "--workdir", folder / "work",
+                    "--vms", "1", "--json", "--duration", "3m", "--set", "checker.features=[]",
+                    "--set", "vm.cmdline=sysctl.kernel.hung_task_timeout_secs=20"}));
+  ASSERT_EQ(sluice.exit_code, 1) << sluice;
+  const auto crash = parse_json(sluice.out).at("crashes").at(0);
+  EXPECT_THAT(std::string(crash.at("title").as_string()),
+              ::testing::StartsWith("INFO: task can't die in "));
+  EXPECT_THAT(
+      read_file(std::string(crash.at("dir").as_string()) + "/report0", 1 << 20),
+      ::testing::AllOf(::testing::HasSubstr(" disk_spin+"), ::testing::HasSubstr("Comm: sluice.")));
+}
+
 }  // namespace
 }  // namespace sluice::testing

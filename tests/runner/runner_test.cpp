@@ -250,6 +250,14 @@ TEST_F(Runner, RebootsAGuestThatRefusesEveryProgram) {
   EXPECT_GT(outcome("success"), 1);
 }
 
+TEST_F(Runner, RebootsAGuestThatHasSlowedToACrawl) {
+  run_with({"runner.silence=1s", "load.programs=2000", "vm.rate=1000",
+            R"(vm.faults=[{"what": "slowdown", "after": 1000, "times": 1}])"});
+  EXPECT_EQ(finished.exit_code, 0);
+  EXPECT_EQ(outcome("success"), 2000);
+  EXPECT_THAT(finished.err, HasSubstr("has slowed to under a tenth"));
+}
+
 TEST_F(Runner, SaysWhyNothingRuns) {
   run_with({"runner.stall=1s", "vm.rate=1000", "load.programs=1000000000",
             R"(vm.faults=[{"what": "refusal"}])"});

@@ -50,7 +50,7 @@ class Simulator final : public Executor {
           "crash", "warning", "reset", "hang", "flood", "vmm_exit", "vmm_stop", "preemption",
           "agent_death", "power_off", "unkillable", "refusal", "breakdown", "lost_result",
           "cut_frame", "endless_frame", "huge_frame", "huge_count", "bad_pc", "bad_errno",
-          "unknown_id", "noise",
+          "unknown_id", "noise", "slowdown",
           "boot_failure", "boot_misconfigured", "boot_panic", "boot_mute"]},
         "when": {"type": "array", "items": {"type": "string"},
                  "help": "Once the programs or binaries of one boot have held these, in order"},

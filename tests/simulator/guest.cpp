@@ -119,6 +119,7 @@ Guest::Effect Guest::effect_of(std::string_view what) {
       {"bad_errno", [](Guest& g, F) { g.send_result(g.started_, {.error = -1}); }},
       {"unknown_id", [](Guest& g, F) { g.send_result(g.started_ + 1000, {}); }},
       {"noise", [](Guest& g, F) { g.noisy_ = true; }},
+      {"slowdown", [](Guest& g, F) { g.drag_ = 50ms; }},
       {"breakdown", [](Guest& g, F) { g.broken_ = true; }},
       {"unkillable", [](Guest& g, F) { g.outcome_ = SLUICE_WIRE_HUNG; }},
       {"refusal", [](Guest& g, F) { g.outcome_ = SLUICE_WIRE_FAILED; }},
@@ -191,7 +192,7 @@ void Guest::start(const Job& job) {
   started_ = job.request.id;
   send(sluice_wire_progress{.started = started_}, SLUICE_WIRE_PROGRESS);
   outcome_ = broken_ ? SLUICE_WIRE_FAILED : SLUICE_WIRE_SUCCESS;
-  busy_until_ += world_.program_time + 1ms * job.request.options.repeat_ms;
+  busy_until_ += world_.program_time + drag_ + 1ms * job.request.options.repeat_ms;
   if (job.request.kind == SLUICE_WIRE_PROGRAM || job.request.kind == SLUICE_WIRE_BINARY) {
     ++programs_;
     provoke(job.body);

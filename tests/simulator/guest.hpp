@@ -69,6 +69,7 @@ class Guest final : public Executor {
   std::vector<size_t> matched_;      // By fault: how many of its strings have been seen.
   bool frozen_ = false;
   bool broken_ = false;  // It refuses all.
+  Duration drag_{};      // Is added to each program.
   bool noisy_ = false;   // A byte of what it sends next is wrong.
   sluice_vm_fate fate_ = SLUICE_VM_RUNNING;
   std::vector<Subscription> pending_;

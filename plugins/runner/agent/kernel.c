@@ -49,6 +49,12 @@ void kernel_measure_speed(kernel* self) {
   self->slowdown = smaller(larger(self->probe_time / native, 1), MAX_SLOWDOWN);
 }
 
+nanos kernel_hung_task_timeout(void) {
+  char seconds[24];
+  read_text("/proc/sys/kernel/hung_task_timeout_secs", seconds, sizeof(seconds));
+  return SECONDS(strtol(seconds, NULL, 10));
+}
+
 /* Only per-CPU symbols come before the first of the text, so little of the list is read. */
 static uint32_t find_text_start(void) {
   FILE* symbols = fopen("/proc/kallsyms", "re");

@@ -46,3 +46,6 @@ static inline uint32_t kernel_stable_pc(const kernel* self, uint32_t traced) {
   }
   return 0;
 }
+
+/* 0 if the kernel has no such detector, or has it off. */
+nanos kernel_hung_task_timeout(void);

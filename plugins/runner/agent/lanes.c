@@ -1,6 +1,5 @@
 #include "lanes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define TIME_TO_SET_UP SECONDS(60)
@@ -242,9 +241,7 @@ static void patrol_idle(lanes* self, unsigned number) {
 
 /* A kernel that has no such detector, or has it off, is not waited for. */
 static nanos time_until_hang_report(void) {
-  char timeout[24] = "";
-  read_text("/proc/sys/kernel/hung_task_timeout_secs", timeout, sizeof(timeout));
-  const nanos span = SECONDS(strtol(timeout, NULL, 10));
+  const nanos span = kernel_hung_task_timeout();
   return span ? smaller(span + TIME_TO_REPORT_A_HANG, TIME_FOR_A_HANG) : 0;
 }
 
@@ -254,6 +251,15 @@ bool lanes_await_hang_report(const lanes* self) {
     weight += each->sandbox && each->report_due && now() < each->report_due ? each->hang_weight : 0;
   }
   return weight > 1;
+}
+
+bool lanes_outlive_sigkill(const lanes* self) {
+  for (const lane_record* each = self->records; each < self->records + MAX_LANES; each++) {
+    if (each->sandbox && each->report_due) {
+      return true;
+    }
+  }
+  return false;
 }
 
 static void patrol_dying(lanes* self, unsigned number, nanos time) {

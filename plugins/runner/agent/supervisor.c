@@ -209,7 +209,7 @@ static void flush_if_due(supervisor* self) {
 static void prepare(supervisor* self) {
   sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0});
   setpriority(PRIO_PROCESS, 0, SUPERVISOR_NICENESS);
-  write_text("/proc/self/oom_score_adj", "-1000");
+  guest_write_text("/proc/self/oom_score_adj", "-1000");
   sigset_t children;
   sigemptyset(&children);
   sigaddset(&children, SIGCHLD);
@@ -234,6 +234,8 @@ void supervise(supervisor* self) {
     lanes_patrol(&self->lanes);
     jobs_collect(&self->jobs);
     tend_chore(self);
+    livelock_tend(&self->livelock,
+                  lanes_outlive_sigkill(&self->lanes) || chore_has_hung(&self->chore));
     if (wants_requests(self)) {
       admit_requests(self);
     }

@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "sluice/guest/guest.h"
+
 static struct timespec as_timespec(nanos span) {
   return (struct timespec){.tv_sec = span / SECONDS(1), .tv_nsec = span % SECONDS(1)};
 }
@@ -66,16 +68,6 @@ ssize_t read_text(const char* path, char* text, size_t capacity) {
   return (ssize_t)size;
 }
 
-bool write_text(const char* path, const char* text) {
-  const int fd = open(path, O_WRONLY | O_CLOEXEC);
-  if (fd < 0) {
-    return false;
-  }
-  const bool written = write_all(fd, text, strlen(text));
-  close(fd);
-  return written;
-}
-
 bool write_all(int fd, const void* bytes, size_t size) {
   for (size_t done = 0; done < size;) {
     const ssize_t put = write(fd, (const char*)bytes + done, size - done);
@@ -106,7 +98,7 @@ void pin_to_cpu(unsigned cpu) {
 
 void leave_supervisor(void) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  write_text("/proc/self/oom_score_adj", "0");
+  guest_write_text("/proc/self/oom_score_adj", "0");
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);

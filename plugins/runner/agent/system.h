@@ -35,7 +35,6 @@ void* map_shared(uint64_t address, size_t size);
 
 /* Reads the start of a file, and ends it with a NUL. Gives the length, or -1. */
 ssize_t read_text(const char* path, char* text, size_t capacity);
-bool write_text(const char* path, const char* text);
 bool write_all(int fd, const void* bytes, size_t size);
 
 /* Closes the descriptors from `first` to `last`, on kernels without close_range too. */

@@ -2,6 +2,8 @@
 // Bugs of concurrency and waiting.
 #include <linux/delay.h>
 #include <linux/sched.h>
+#include <linux/string.h>
+#include <linux/uaccess.h>
 #include <linux/wait.h>
 
 #include "device.h"
@@ -163,7 +165,23 @@ static long disk_control(struct disk* disk, unsigned int command) {
   return -ENOTTY;
 }
 
+// A livelock that no watchdog sees. It is for tests alone: KCOV does not show strcmp's operands.
+static noinline long disk_spin(const char __user* password) {
+  char given[16] = "";
+
+  if (strncpy_from_user(given, password, sizeof(given) - 1) < 0) {
+    return -EFAULT;
+  }
+  while (strcmp(given, "round and round") == 0) {
+    cond_resched();
+  }
+  return -ENOTTY;
+}
+
 static long disk_ioctl(void* state, unsigned int command, unsigned long argument) {
+  if (command == PLANTED_DISK_SPIN) {
+    return disk_spin((const char __user*)argument);
+  }
   return command == PLANTED_DISK_SYNC ? disk_sync(state) : disk_control(state, command);
 }
 

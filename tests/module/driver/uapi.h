@@ -48,3 +48,4 @@ struct planted_image {
 #define PLANTED_DISK_SUBMIT _IO('p', 0x91)
 #define PLANTED_DISK_RESUME _IO('p', 0x92)
 #define PLANTED_DISK_SYNC _IO('p', 0x93)
+#define PLANTED_DISK_SPIN _IO('p', 0x94)

@@ -104,6 +104,10 @@ int guest_arm_fault(unsigned nth);
 /* Takes that descriptor, and tells whether the fault was injected. */
 bool guest_disarm_fault(int fd);
 
+/* Writes up to 127 characters to a file that exists, in one call. */
+bool guest_write_text(const char* path, const char* format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* Takes SLUICE_MAX_ARGUMENTS values, and returns as syscall() does. Needs 64 KiB of stack. */
 typedef long guest_pseudo_function(const uint64_t* arguments);
 
