@@ -32,6 +32,7 @@ constexpr std::pair<const char*, const char*> kTitles[] = {
     {"kmemleak", "memory leak in name_leak"},
     {"kmsan", "KMSAN: kernel-infoleak in sensor_read_info"},
     {"list", "WARNING in lkdtm_CORRUPT_LIST_DEL"},
+    {"livelock", "INFO: task can't die in sys_madvise"},
     {"lock-held", "WARNING: lock held when returning to user space in row_forget"},
     {"lock-state", "inconsistent lock state in queue_poke"},
     {"null-call", "BUG: unable to handle kernel NULL pointer dereference in execute_location"},

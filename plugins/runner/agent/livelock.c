@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "kernel.h"
 #include "sluice/guest/guest.h"
@@ -61,18 +62,16 @@ static pid_t find_suspect(void) {
 
 /* The kernel does not unwind a task while it runs on another CPU. */
 static void read_stack(pid_t task, char* stack, size_t capacity) {
-  cpu_set_t before;
   cpu_set_t one;
-  sched_getaffinity(0, sizeof(before), &before);
   pin_to_cpu(0);
   sched_getaffinity(0, sizeof(one), &one);
   sched_setaffinity(task, sizeof(one), &one);
   read_of(task, "stack", stack, capacity);
-  sched_setaffinity(0, sizeof(before), &before);
 }
 
-/* Through the kernel's log, from where it is read like any other report. */
-static void report(pid_t task, nanos span) {
+/* Through the kernel's log, from where it is read like any other report. A child does this, as it
+ * may block, and as all that init has logged would count as the report's beginning. */
+static _Noreturn void report(pid_t task, nanos span) {
   char name[32];
   char stack[8 << 10];
   read_of(task, "comm", name, sizeof(name));
@@ -86,6 +85,7 @@ static void report(pid_t task, nanos span) {
   for (const char* line = NULL; (line = strtok_r(rest, "\n", &rest));) {
     guest_write_text("/dev/kmsg", "<3>%.120s\n", line + strcspn(line, " "));
   }
+  end_process(0);
 }
 
 void livelock_tend(livelock* self, bool outlived) {
@@ -99,7 +99,9 @@ void livelock_tend(livelock* self, bool outlived) {
     self->task = find_suspect();
     self->since = now();
   } else if (seen == DYING_AWAKE && now() - self->since >= patience) {
-    report(self->task, patience);
+    if (fork() == 0) {
+      report(self->task, patience);
+    }
     self->since = now();
   }
   self->next_look = now() + TIME_BETWEEN_LOOKS;
