@@ -82,8 +82,10 @@ Crash Clerk::classify(const Incident& incident) const {
       crash.failure = "false_alarm";
     }
     crash.title = class_named(crash.failure).title;
-    crash.report = printable(fmt::format("{}\n\nThe console's last lines:\n{}", incident.detail,
-                                         tail(incident.console, kLastWords)));
+    std::string last_words(tail(incident.console, kLastWords));
+    std::erase(last_words, '\r');
+    crash.report =
+        printable(fmt::format("{}\n\nThe console's last lines:\n{}", incident.detail, last_words));
   }
   crash.bug = class_named(crash.failure).bug && !reader_.suppresses(crash.title, incident.console);
   crash.dir = store_.folder(shelf_of(crash), crash.title);

@@ -58,7 +58,8 @@ constexpr std::string_view kHelpers[] = {
 constexpr std::string_view kDispatchers[] = {
     // Ways into the kernel, and out of it.
     "do_(?:fast_)?syscall_|invoke_syscall|el0_svc_handler|ret_fast_syscall|exit_to_usermode",
-    "^(?:x64|x32|ia32)_sys_call$|do_page_fault|^page_fault$|__do_fault|task_work_run|__fput",
+    "^(?:x64|x32|ia32)_sys_call$|exit_to_user_mode|^do_exit$",
+    "do_page_fault|^page_fault$|__do_fault|task_work_run|__fput",
     // Threads, timers and soft interrupts.
     "^kthread$|ret_from_fork|smpboot_thread_fn|process_one_work|smp_call_function",
     "start_secondary|cpu_startup_entry|do_softirq|run_ksoftirqd|tasklet_(?:hi_)?action",

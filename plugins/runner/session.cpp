@@ -271,7 +271,7 @@ void Session::check_pace() {
   lap_ = {};
   if (working) {
     best_lap_ = std::max(best_lap_, answers);
-    worn_ = kWornFactor * answers < best_lap_;
+    slow_laps_ = kWornFactor * answers < best_lap_ ? slow_laps_ + 1 : 0;
   }
 }
 

@@ -40,8 +40,9 @@ class Session {
   bool occupied() const { return lengthy_ > 0; }
   // Whether the agent may be holding requests back, until the kernel has reported its stuck tasks.
   bool awaits_hang_report() const { return hangs_ > 1 && !idle() && refusal_.empty(); }
-  // Whether, busy all the while, it has lately done a small part of what it once did.
-  bool worn() const { return worn_; }
+  // Whether it has done a small part of what it once did, busy all the while, and for longer than
+  // the report of a hang takes.
+  bool worn() const { return slow_laps_ >= 4; }
   bool has_answered() const { return answered_ > 0; }
   Duration silent_for() const { return silent_for_; }
   // Whether its kernel may have hung, and not had the time to say so.
@@ -123,8 +124,8 @@ class Session {
   double rate_ = 0;
   Duration lap_{};  // A stretch of unbroken work,
   uint64_t answered_before_lap_ = 0;
-  uint64_t best_lap_ = 0;  // and the most answers that one has had.
-  bool worn_ = false;
+  uint64_t best_lap_ = 0;   // and the most answers that one has had.
+  unsigned slow_laps_ = 0;  // In a row.
   std::string refusal_;
   // Counted in ticks, so that a host that was stopped or swamped does not blame its guests.
   Duration silent_for_{};

@@ -58,8 +58,7 @@ TEST(RealGuests, ALivelockThatTheKernelDoesNotSeeIsReported) {
                     "--set", "vm.cmdline=sysctl.kernel.hung_task_timeout_secs=20"}));
   ASSERT_EQ(sluice.exit_code, 1) << sluice;
   const auto crash = parse_json(sluice.out).at("crashes").at(0);
-  EXPECT_THAT(std::string(crash.at("title").as_string()),
-              ::testing::StartsWith("INFO: task can't die in "));
+  EXPECT_EQ(crash.at("title"), "INFO: task can't die in session_ioctl");
   EXPECT_THAT(
       read_file(std::string(crash.at("dir").as_string()) + "/report0", 1 << 20),
       ::testing::AllOf(::testing::HasSubstr(" disk_spin+"), ::testing::HasSubstr("Comm: sluice.")));

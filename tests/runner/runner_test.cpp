@@ -171,7 +171,7 @@ TEST_P(RunnerAfter, GoesOnAndNamesTheClass) {
 constexpr const char* kLost = "lost connection to test machine";
 constexpr Mishap kMishaps[] = {
     {"reset", 1, "unexpected kernel reboot", "without a report"},
-    {"hang", 1, "no output from test machine", "sysrq: Show backtrace"},
+    {"hang", 1, "no output from test machine", "of all active CPUs\n"},
     {"vmm_exit", 0, "the VMM exited", "the machine failed"},
     {"vmm_stop", 0, "the VMM exited", "the machine failed"},
     {"preemption", 0, "the machine was preempted", "preempted"},

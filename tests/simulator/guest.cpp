@@ -67,7 +67,7 @@ void Guest::submit(Request request) {
   } else if (kind == SLUICE_VM_FATE) {
     request.finish(Result::success(Data::make<sluice_vm_fate>(fate_)));
   } else if (kind == SLUICE_VM_DIAGNOSE) {
-    print("sysrq: Show backtrace of all active CPUs\n");
+    print("sysrq: Show backtrace of all active CPUs\r\n");
     request.finish(Result::success());
   } else {
     request.refuse_kind();

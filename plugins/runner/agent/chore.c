@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "board.h"
+#include "livelock.h"
 #include "paths.h"
 #include "sluice/guest/guest.h"
 
@@ -229,6 +230,9 @@ void chore_tend(chore* self, stream* link) {
     self->killed = true;
     self->deadline = now() + TIME_FOR_A_CHILD_TO_DIE;
     return;
+  }
+  if (self->child) {
+    livelock_watch();
   }
   if (self->kind != CHORE_LEAK_SCAN) {
     answer(self, link);

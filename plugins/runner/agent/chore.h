@@ -27,7 +27,5 @@ bool chore_start(chore* self, const sluice_wire_request* request, nanos limit);
 /* Whether that was its child. */
 bool chore_note_exit(chore* self, pid_t ended, int status);
 
-static inline bool chore_has_hung(const chore* self) { return !self->active && self->child > 0; }
-
 /* Takes output, keeps the deadline, and at the end answers and clears `active`. */
 void chore_tend(chore* self, stream* link);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "livelock.h"
+
 #define TIME_TO_SET_UP SECONDS(60)
 #define TIME_FOR_A_WORKER_TO_DIE SECONDS(3)
 #define TIME_FOR_A_SANDBOX_TO_DIE SECONDS(2)
@@ -253,15 +255,6 @@ bool lanes_await_hang_report(const lanes* self) {
   return weight > 1;
 }
 
-bool lanes_outlive_sigkill(const lanes* self) {
-  for (const lane_record* each = self->records; each < self->records + MAX_LANES; each++) {
-    if (each->sandbox && each->report_due) {
-      return true;
-    }
-  }
-  return false;
-}
-
 static void patrol_dying(lanes* self, unsigned number, nanos time) {
   job* job = board_job_of(self->jobs->board, number);
   lane_record* record = &self->records[number];
@@ -269,6 +262,7 @@ static void patrol_dying(lanes* self, unsigned number, nanos time) {
     record->hang_weight = sluice_wire_hang_weight(&jobs_posting(self->jobs, job)->options);
     jobs_abort(self->jobs, job, SLUICE_WIRE_HUNG, "");
     record->report_due = time + time_until_hang_report();
+    livelock_watch();
   }
 }
 

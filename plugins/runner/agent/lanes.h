@@ -50,9 +50,6 @@ bool lanes_intact(const lanes* self);
 /* Ends what has run for too long, and the sandboxes that have served their time. */
 void lanes_patrol(lanes* self);
 
-/* Whether a program has been given up as hung, and is still there. */
-bool lanes_outlive_sigkill(const lanes* self);
-
 /* Whether programs have hung, and the kernel's report of that is still to come. Another program
  * might crash the machine before it does. */
 bool lanes_await_hang_report(const lanes* self);

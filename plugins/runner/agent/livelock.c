@@ -10,14 +10,23 @@
 
 #include "kernel.h"
 #include "sluice/guest/guest.h"
+#include "system.h"
 
-#define TIME_BETWEEN_LOOKS SECONDS(5)
-#define USUAL_PATIENCE SECONDS(140)
+/* Those who wait for the report do so for little longer. */
+#define LONGEST_PATIENCE SECONDS(140)
 
 /* The fields of /proc/PID/stat, counted from the state; and the flag of include/linux/sched.h. */
-enum { FLAGS_FIELD = 6, PENDING_FIELD = 28, TASK_EXITING = 4 };
+enum { FLAGS_FIELD = 6, KERNEL_TIME_FIELD = 12, START_FIELD = 19, PENDING_FIELD = 28 };
+enum { TASK_EXITING = 4 };
+/* One that has had less than one part in this many of the time may merely be waiting for a CPU. */
+enum { LEAST_SHARE = 20, MAX_SUSPECTS = 256 };
 
-typedef enum condition { SPARED, DYING_ASLEEP, DYING_AWAKE } condition;
+typedef struct sighting {
+  pid_t task;
+  bool dying;
+  unsigned long started; /* Tells it from a later task with its number. */
+  nanos kernel_time;
+} sighting;
 
 static void read_of(pid_t task, const char* name, char* text, size_t capacity) {
   char path[64];
@@ -32,32 +41,33 @@ static unsigned long field_of(const char* fields, int number) {
   return fields ? strtoul(fields, NULL, 10) : 0;
 }
 
-static condition condition_of(pid_t task) {
+static sighting look_at(pid_t task) {
   char line[1024];
   read_of(task, "stat", line, sizeof(line));
   const char* name_end = strrchr(line, ')');
   if (!name_end) {
-    return SPARED;
+    return (sighting){0};
   }
   const char* state = name_end + 2;
-  const bool dying = (field_of(state, FLAGS_FIELD) & TASK_EXITING) ||
-                     (field_of(state, PENDING_FIELD) & 1UL << (SIGKILL - 1));
-  if (!dying || *state == 'Z') {
-    return SPARED;
-  }
-  return *state == 'R' ? DYING_AWAKE : DYING_ASLEEP;
+  const bool killed = (field_of(state, FLAGS_FIELD) & TASK_EXITING) ||
+                      (field_of(state, PENDING_FIELD) & 1UL << (SIGKILL - 1));
+  return (sighting){
+      .task = task,
+      .dying = killed && *state != 'Z',
+      .started = field_of(state, START_FIELD),
+      .kernel_time = SECONDS(field_of(state, KERNEL_TIME_FIELD)) / sysconf(_SC_CLK_TCK)};
 }
 
-static pid_t find_suspect(void) {
+static size_t find_dying(sighting suspects[MAX_SUSPECTS]) {
   glob_t tasks = {0};
   glob("/proc/[0-9]*/task/[0-9]*", GLOB_NOSORT, NULL, &tasks);
-  pid_t found = 0;
-  for (size_t i = 0; i < tasks.gl_pathc && !found; i++) {
-    const pid_t task = (pid_t)strtol(strrchr(tasks.gl_pathv[i], '/') + 1, NULL, 10);
-    found = condition_of(task) == DYING_AWAKE ? task : 0;
+  size_t count = 0;
+  for (size_t i = 0; i < tasks.gl_pathc && count < MAX_SUSPECTS; i++) {
+    suspects[count] = look_at((pid_t)strtol(strrchr(tasks.gl_pathv[i], '/') + 1, NULL, 10));
+    count += suspects[count].dying;
   }
   globfree(&tasks);
-  return found;
+  return count;
 }
 
 /* The kernel does not unwind a task while it runs on another CPU. */
@@ -69,9 +79,8 @@ static void read_stack(pid_t task, char* stack, size_t capacity) {
   read_of(task, "stack", stack, capacity);
 }
 
-/* Through the kernel's log, from where it is read like any other report. A child does this, as it
- * may block, and as all that init has logged would count as the report's beginning. */
-static _Noreturn void report(pid_t task, nanos span) {
+/* Through the kernel's log, from where it is read like any other report. */
+static void report(pid_t task, nanos span) {
   char name[32];
   char stack[8 << 10];
   read_of(task, "comm", name, sizeof(name));
@@ -85,24 +94,34 @@ static _Noreturn void report(pid_t task, nanos span) {
   for (const char* line = NULL; (line = strtok_r(rest, "\n", &rest));) {
     guest_write_text("/dev/kmsg", "<3>%.120s\n", line + strcspn(line, " "));
   }
-  end_process(0);
 }
 
-void livelock_tend(livelock* self, bool outlived) {
-  if ((!outlived && !self->task) || now() < self->next_look) {
-    return;
-  }
-  const condition seen = self->task ? condition_of(self->task) : SPARED;
+static void watch_dying(void) {
+  sighting suspects[MAX_SUSPECTS];
+  const size_t count = find_dying(suspects);
   const nanos timeout = kernel_hung_task_timeout();
-  const nanos patience = timeout ? timeout : USUAL_PATIENCE;
-  if (seen == SPARED) {
-    self->task = find_suspect();
-    self->since = now();
-  } else if (seen == DYING_AWAKE && now() - self->since >= patience) {
-    if (fork() == 0) {
-      report(self->task, patience);
+  const nanos patience = timeout ? smaller(timeout, LONGEST_PATIENCE) : LONGEST_PATIENCE;
+  sleep_for(patience);
+  pid_t busiest = 0;
+  nanos most = patience / LEAST_SHARE;
+  for (const sighting* before = suspects; before < suspects + count; before++) {
+    const sighting after = look_at(before->task);
+    const nanos spent = after.kernel_time - before->kernel_time;
+    if (after.dying && after.started == before->started && spent > most) {
+      busiest = after.task;
+      most = spent;
     }
-    self->since = now();
   }
-  self->next_look = now() + TIME_BETWEEN_LOOKS;
+  if (busiest) {
+    report(busiest, patience);
+  }
+}
+
+void livelock_watch(void) {
+  if (fork() == 0) {
+    leave_supervisor();
+    close_descriptors(STDERR_FILENO + 1, UINT32_MAX);
+    watch_dying();
+    end_process(0);
+  }
 }

@@ -4,13 +4,5 @@
  * lockup nor a hung task. It takes the machine's time until the next boot. */
 #pragma once
 
-#include "system.h"
-
-typedef struct livelock {
-  pid_t task; /* The suspect, or 0. */
-  nanos since;
-  nanos next_look;
-} livelock;
-
-/* Looking is dear, so a search begins only while something has `outlived` SIGKILL. */
-void livelock_tend(livelock* self, bool outlived);
+/* For when something has outlived SIGKILL. A child does the work, as reading /proc can block. */
+void livelock_watch(void);

@@ -234,8 +234,6 @@ void supervise(supervisor* self) {
     lanes_patrol(&self->lanes);
     jobs_collect(&self->jobs);
     tend_chore(self);
-    livelock_tend(&self->livelock,
-                  lanes_outlive_sigkill(&self->lanes) || chore_has_hung(&self->chore));
     if (wants_requests(self)) {
       admit_requests(self);
     }

@@ -3,7 +3,6 @@
 
 #include "chore.h"
 #include "lanes.h"
-#include "livelock.h"
 
 typedef struct supervisor {
   stream link;
@@ -12,7 +11,6 @@ typedef struct supervisor {
   jobs jobs;
   lanes lanes;
   chore chore;
-  livelock livelock;
   int child_signals;
   uint64_t announced;
   bool exclusive; /* The last request to start has the machine to itself. */
