@@ -265,7 +265,8 @@ TEST(Agent, GivesTheSamePcsUnderKaslrAndOutlivesAHang) {
                  [](const Seen& seen) { EXPECT_EQ(seen.status, "hung"); });
       expect_fresh_state(script, "a hang");
     }
-    script.run(vm + R"("modules": [")" + planted_module().string() + "\"],");
+    // The second run ends before its kernel can report the hang.
+    script.run(vm + R"("modules": [")" + planted_module().string() + "\"],", vm.empty() ? 0 : 3);
   }
   ASSERT_EQ(in_kernel.size(), 2);
   EXPECT_EQ(machines[0].build_id.size(), 40);
