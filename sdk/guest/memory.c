@@ -13,6 +13,13 @@ const char* guest_map_data(void) {
   const int flags = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS;
   char* const data = (char*)SLUICE_DATA_ADDRESS;
   const size_t page = 4096;
+  /* Linux 6.12 starts a static program's heap, which holds its thread's storage, anywhere in the
+   * first GiB. Running it again draws another place. */
+  const char* const heap_end = sbrk(0);
+  if (heap_end > data - page && heap_end < data + SLUICE_DATA_SIZE + (1 << 20)) {
+    execl("/proc/self/exe", "repro", NULL);
+    return guest_reason("the heap lies in the data area; run the program again");
+  }
   if (mmap(data - page, SLUICE_DATA_SIZE + 2 * page, PROT_NONE, flags, -1, 0) == MAP_FAILED ||
       mprotect(data, SLUICE_DATA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
     return guest_reason("cannot map the data area: %m");

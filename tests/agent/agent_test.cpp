@@ -13,7 +13,9 @@
 #include <set>
 
 #include "sluice/check_report.hpp"
+#include "sluice/csource/csource.hpp"
 #include "sluice/json.hpp"
+#include "sluice/prog/text.hpp"
 #include "tests/agent/script.hpp"
 #include "tests/module/planted.hpp"
 #include "tests/support/places.hpp"
@@ -238,6 +240,30 @@ TEST(Agent, ServesEveryKindAndOption) {
     EXPECT_EQ(seen.exit_status, 1);
     EXPECT_THAT(seen.output, HasSubstr("only Sluice starts it"));
   });
+  script.run();
+}
+
+// One start in sixty puts the heap where the data area goes.
+TEST(Agent, RunsAReproducerWhereverItsHeapStarts) {
+  const auto target = prog::compile_target(
+      {{"a.txt", "getpid()\n"}, {"a.txt.const", "arches = amd64\n__NR_getpid = 39\n"}});
+  const auto program = prog::parse_program(*target, "getpid()", prog::Strictness::strict).program;
+  const std::string source = csource::to_c(program, {.threaded = true}) + R"(
+    #include <stdlib.h>
+    #include <sys/wait.h>
+    __attribute__((constructor)) static void start_often(void) {
+      if (getenv("STARTED")) return;
+      setenv("STARTED", "", 1);
+      int failures = 0;
+      for (int start = 0, status = 0; start < 300; start++) {
+        if (vfork() == 0) _exit(execl("/proc/self/exe", "again", NULL));
+        failures += wait(&status) < 0 || status != 0;
+      }
+      _exit(failures > 0);
+    })";
+  Script script;
+  script.add("starts", {SLUICE_EXEC_BINARY, csource::compile(source), {.timeout_ms = 300'000}},
+             [](const Seen& seen) { EXPECT_EQ(seen.exit_status, 0) << seen.output; });
   script.run();
 }
 
